@@ -1,0 +1,1 @@
+"""Issue, renew and load certificates."""

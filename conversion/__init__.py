@@ -1,0 +1,1 @@
+"""Object in one version to object in the other."""

@@ -1,0 +1,1 @@
+"""Request to verdict or patch. Nothing here does I/O."""
