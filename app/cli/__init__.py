@@ -1,0 +1,58 @@
+"""The command line. Each command is the function of its name in the module of its name."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from keelhook.app.errors import UserError
+
+COMMANDS = (
+    "serve",
+    "install",
+    "uninstall",
+    "status",
+    "manifests",
+    "check",
+    "convert",
+    "audit",
+    "placement",
+    "explain",
+    "sandbox",
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"keelhook {version('keelhook')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """The admission and conversion webhook for Cluster API management clusters."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    # Importing only the command that was asked for keeps start-up short.
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        app.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
+    try:
+        app(arguments, prog_name="keelhook")
+    except UserError as error:
+        print(f"keelhook: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,163 @@
+"""Read the configuration file, and follow its changes."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from keelhook.app.errors import UserError
+from keelhook.app.files.reader import Document, ReadError, read_documents
+from keelhook.webhooks import catalog
+from keelhook.webhooks.fields import Field
+from keelhook.webhooks.rule import Mode
+from keelhook.webhooks.settings import API_VERSION, EVERY_RULE, Settings
+from keelhook.webhooks.wording import either, nearest, quote
+
+_log = logging.getLogger(__name__)
+
+Problem = tuple[tuple[str | int, ...], str]
+
+
+def load_settings(path: Path | None) -> Settings:
+    """The file's settings, or the defaults with no file. Raises UserError with every problem."""
+    return Settings() if path is None else parse_settings(_read(path), str(path))
+
+
+def parse_settings(data: bytes, source: str) -> Settings:
+    try:
+        documents = read_documents(data)
+    except ReadError as error:
+        raise UserError(f"{source}: {error}") from error
+    if len(documents) != 1 or not isinstance(documents[0].value, dict):
+        raise UserError(
+            f"{source}: expected one mapping that starts with apiVersion: {API_VERSION}"
+        )
+    document = documents[0]
+    if problems := [*_problems(document)]:
+        raise UserError(
+            "\n".join(
+                f"{source}:{document.locate(path)[0]}: {Field.of(path)}: {message}"
+                for path, message in problems
+            )
+        )
+    return Settings.model_validate(document.value)
+
+
+class SettingsFile:
+    """The last good settings of a file that may change."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._seen: bytes | None = _read(path)
+        self.settings = parse_settings(self._seen, str(path))
+        self.healthy = True
+
+    def reload(self) -> bool:
+        """Whether there are new settings. Contents are compared: a ConfigMap swaps symlinks."""
+        before, self._seen = self._seen, None
+        try:
+            self._seen = _read(self._path)
+            if self._seen == before:
+                return False
+            self.settings = parse_settings(self._seen, str(self._path))
+        except UserError as error:
+            if self._seen != before:
+                _log.error("the configuration is invalid; keeping the last good one: %s", error)
+            self.healthy = False
+            return False
+        _log.info("reloaded the configuration")
+        self.healthy = True
+        return True
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"cannot read the configuration {path}: {error.strerror}") from error
+
+
+def _problems(document: Document) -> Iterator[Problem]:
+    if "apiVersion" not in document.value:
+        yield ("apiVersion",), f'is missing; add "apiVersion: {API_VERSION}"'
+    for repeated in document.repeated_keys:
+        yield repeated.path, "is given twice; keep one"
+    yield from _unknown_keys(document.value, Settings, ())
+    try:
+        settings = Settings.model_validate(document.value)
+    except ValidationError as error:
+        yield from (
+            (details["loc"], _describe(details))
+            for details in error.errors()
+            if details["type"] != "extra_forbidden"
+        )
+    else:
+        yield from _meaningless(settings)
+
+
+def _describe(details: ErrorDetails) -> str:
+    if details["type"] == "enum":
+        return f"{quote(details['input'])} is not a mode; use {either(Mode)}"
+    if details["type"] == "missing":
+        return "is missing"
+    if details["type"] in ("model_type", "dict_type"):
+        return f"{quote(details['input'])} should be a mapping"
+    return f"{quote(details['input'])} {details['msg'].removeprefix('Input ')}"
+
+
+def _unknown_keys(value: Any, annotation: Any, path: tuple[str | int, ...]) -> Iterator[Problem]:
+    """Walks the models, since a selector is a view that would ignore a misspelt key."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _unknown_keys(item, annotation, (*path, index))
+        return
+    model = _model_in(annotation)
+    if model is None or not isinstance(value, dict):
+        return
+    known = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+    for key, child in value.items():
+        if key in known:
+            yield from _unknown_keys(child, known[key], (*path, key))
+        else:
+            yield (*path, key), f"unknown key; {_suggest(key, known) or f'use {either(known)}'}"
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    for candidate in get_args(annotation) or (annotation,):
+        if isinstance(candidate, type) and issubclass(candidate, BaseModel):
+            return candidate
+    return None
+
+
+def _meaningless(settings: Settings) -> Iterator[Problem]:
+    for rule_id in settings.rules:
+        yield from _unknown_rule(("rules", rule_id), rule_id)
+    for index, entry in enumerate(settings.namespaces):
+        where = Field.at("namespaces").item(index)
+        if entry.selector is not None:
+            for fault in entry.selector.faults(where / "selector"):
+                yield fault.field.path, fault.message
+        elif not entry.names:
+            yield where.path, 'matches no namespace; give "names" or a "selector"'
+        for rule_id in entry.rules:
+            yield from _unknown_rule((*where.path, "rules", rule_id), rule_id)
+    for index, exemption in enumerate(settings.exemptions):
+        if not any(exemption.users + exemption.groups) or "" in exemption.users:
+            yield ("exemptions", index), 'names nobody; give "users" or "groups"'
+        for position, rule_id in enumerate(exemption.rules):
+            yield from _unknown_rule(("exemptions", index, "rules", position), rule_id)
+
+
+def _unknown_rule(path: tuple[str | int, ...], rule_id: str) -> Iterator[Problem]:
+    known = [rule.id for rule in catalog.RULES]
+    if rule_id != EVERY_RULE and rule_id not in known:
+        hint = _suggest(rule_id, known) or "`keelhook explain` lists them"
+        yield path, f"{quote(rule_id)} is no rule; {hint}"
+
+
+def _suggest(word: str, choices: Iterable[str]) -> str:
+    meant = nearest(word, choices)
+    return f"did you mean {quote(meant)}?" if meant else ""

@@ -1,0 +1,35 @@
+"""Every rule and mutator, in the order in which they run."""
+
+from typing import Any
+
+from keelhook.webhooks import old_clients, placement, rules
+from keelhook.webhooks.cluster import Reads
+from keelhook.webhooks.kinds import NAMESPACE_KIND, Kind
+from keelhook.webhooks.rule import Mutator, Rule
+from keelhook.webhooks.shape import FOREIGN_FIELD, WELL_FORMED
+
+RULES: tuple[Rule[Any], ...] = (WELL_FORMED, FOREIGN_FIELD, *rules.RULES, *placement.RULES)
+
+# What an old client dropped is put back first, so that the others see the whole object.
+MUTATORS: tuple[Mutator, ...] = (*old_clients.MUTATORS, *rules.MUTATORS, *placement.MUTATORS)
+
+
+def judged_kinds() -> tuple[Kind, ...]:
+    return tuple({target.kind: None for rule in RULES for target in rule.targets})
+
+
+def kinds_read() -> tuple[Reads, ...]:
+    """One entry for each kind that anything reads, covering the needs of all its readers."""
+    # The engine reads namespaces' labels to choose modes.
+    wanted = [Reads(NAMESPACE_KIND, watch=True, metadata_only=True)]
+    wanted += [reads for rule in RULES for reads in rule.reads]
+    wanted += [reads for mutator in MUTATORS for reads in mutator.reads]
+    merged: dict[Kind, Reads] = {}
+    for reads in wanted:
+        other = merged.get(reads.kind, reads)
+        merged[reads.kind] = Reads(
+            reads.kind,
+            watch=reads.watch or other.watch,
+            metadata_only=reads.metadata_only and other.metadata_only,
+        )
+    return tuple(merged.values())

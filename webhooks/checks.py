@@ -1,0 +1,49 @@
+"""Checks that rules of several providers share."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+from keelhook.webhooks.fields import Field
+from keelhook.webhooks.rule import Context, Fault, NotChecked, Reason
+from keelhook.webhooks.wording import either, nearest, quote
+
+_VARIABLE = re.compile(r"\$\{\s*[A-Za-z_]")
+
+
+def holds_variable(value: Any) -> bool:
+    """Whether this is text with a clusterctl ${VARIABLE} in it."""
+    return isinstance(value, str) and _VARIABLE.search(value) is not None
+
+
+def namespace_is_known(context: Context) -> bool:
+    home = context.request.namespace
+    return bool(home) and not holds_variable(home)
+
+
+def stays_in_namespace(where: Field, wanted: str, context: Context) -> Iterator[Fault | NotChecked]:
+    """`wanted`, the namespace written at `where`, is empty or the object's own."""
+    home = context.request.namespace
+    if not wanted or wanted == home:
+        return
+    if namespace_is_known(context):
+        message = f"{quote(wanted)} is another namespace; use {quote(home)} or leave it out"
+        yield Fault(where, message, Reason.FORBIDDEN, wanted)
+    else:
+        yield NotChecked(where, "the object's own namespace is not known")
+
+
+def one_of(where: Field, value: str, choices: Sequence[str]) -> Iterator[Fault]:
+    """`value` is exactly one of `choices`. A near miss is told the right spelling."""
+    if value not in choices:
+        meant = nearest(value, choices)
+        fix = quote(meant) if meant else either(choices)
+        yield Fault(where, f"{quote(value)} is not supported; use {fix}", Reason.NOT_SUPPORTED)
+
+
+def repeats(keys: Iterable[Hashable]) -> Iterator[tuple[int, int]]:
+    """For each key that came before: its index, and the first one's. None is no key."""
+    firsts: dict[Hashable, int] = {}
+    for index, key in enumerate(keys):
+        if key is not None and (first := firsts.setdefault(key, index)) != index:
+            yield index, first

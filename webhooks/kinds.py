@@ -1,0 +1,58 @@
+"""Kinds of object, and the ones that several parts of Keelhook share."""
+
+from dataclasses import dataclass
+
+INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io"
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    group: str
+    name: str
+    plural: str
+    #: The versions that rules understand and `install` registers, the preferred one first.
+    versions: tuple[str, ...]
+    namespaced: bool = True
+
+    @property
+    def crd_name(self) -> str:
+        return f"{self.plural}.{self.group}"
+
+    def api_version(self, version: str | None = None) -> str:
+        return f"{self.group}/{version or self.versions[0]}".removeprefix("/")
+
+
+def split_api_version(api_version: str) -> tuple[str, str]:
+    group, _, version = api_version.rpartition("/")
+    return group, version
+
+
+def _metal3(name: str) -> Kind:
+    # Rules are written for v1beta2 alone; the engine converts v1beta1 objects first.
+    return Kind(INFRASTRUCTURE, name, f"{name.lower()}s", ("v1beta2",))
+
+
+METAL3_CLUSTER = _metal3("Metal3Cluster")
+METAL3_CLUSTER_TEMPLATE = _metal3("Metal3ClusterTemplate")
+METAL3_MACHINE = _metal3("Metal3Machine")
+METAL3_MACHINE_TEMPLATE = _metal3("Metal3MachineTemplate")
+METAL3_DATA_TEMPLATE = _metal3("Metal3DataTemplate")
+METAL3_DATA = _metal3("Metal3Data")
+METAL3_DATA_CLAIM = _metal3("Metal3DataClaim")
+METAL3_REMEDIATION = _metal3("Metal3Remediation")
+METAL3_REMEDIATION_TEMPLATE = _metal3("Metal3RemediationTemplate")
+
+METAL3_KINDS = (
+    METAL3_CLUSTER,
+    METAL3_CLUSTER_TEMPLATE,
+    METAL3_MACHINE,
+    METAL3_MACHINE_TEMPLATE,
+    METAL3_DATA_TEMPLATE,
+    METAL3_DATA,
+    METAL3_DATA_CLAIM,
+    METAL3_REMEDIATION,
+    METAL3_REMEDIATION_TEMPLATE,
+)
+
+BARE_METAL_HOST = Kind("metal3.io", "BareMetalHost", "baremetalhosts", ("v1alpha1",))
+NAMESPACE_KIND = Kind("", "Namespace", "namespaces", ("v1",), namespaced=False)
