@@ -1,0 +1,1 @@
+"""Putting Keelhook into a cluster, checking on it, and taking it out."""

@@ -1,0 +1,86 @@
+"""Keeps the caBundle of everything that calls these replicas equal to their bundle."""
+
+import base64
+import logging
+from collections.abc import Callable, Iterator, Set
+
+from keelhook.app.cluster.client import CRD, JSON_PATCH, METADATA, ApiError, Client, path_of
+from keelhook.app.errors import UserError
+from keelhook.app.install.objects import REGISTRATION_KINDS
+from keelhook.certs.keyring import certificates_in
+from keelhook.manifests.names import NAME, bundle_of
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.kinds import METAL3_KINDS
+
+_log = logging.getLogger(__name__)
+
+_HOLDERS = (
+    *(path_of(kind, NAME) for kind in REGISTRATION_KINDS),
+    *(path_of(CRD, kind.crd_name) for kind in METAL3_KINDS),
+)
+_TIMEOUT = 10.0
+
+
+class CaBundles:
+    def __init__(self, client: Client, hosts: Set[str]) -> None:
+        self._client = client
+        self._hosts = hosts
+        #: The resourceVersion and bundle at which each holder was last found in step.
+        self._in_step: dict[str, tuple[str, bytes]] = {}
+
+    def publish(self, bundle: bytes, is_current: Callable[[], bool]) -> bool:
+        """True if nothing had to change. One holder's failure does not stop the others."""
+        in_step = True
+        failures = []
+        for path in _HOLDERS:
+            try:
+                in_step &= self._publish_to(path, bundle, is_current)
+            except ApiError as error:
+                if error.status == 0:
+                    raise
+                in_step = False
+                if error.status != 409:
+                    failures.append(str(error))
+        if failures:
+            raise UserError("; ".join(failures))
+        return in_step
+
+    def _publish_to(self, path: str, bundle: bytes, is_current: Callable[[], bool]) -> bool:
+        # CRDs are large and rarely change.
+        head = self._client.get(path, accept=METADATA, timeout=_TIMEOUT)
+        if not head or self._in_step.get(path) == (head["metadata"]["resourceVersion"], bundle):
+            return True
+        holder = self._client.get(path, timeout=_TIMEOUT)
+        if holder is None:
+            return True
+        version = holder["metadata"]["resourceVersion"]
+        stale = [
+            pointer
+            for pointer, config in _client_configs(holder)
+            if bundle_of(config) != bundle and self._calls_us(config, bundle)
+        ]
+        if not stale:
+            self._in_step[path] = (version, bundle)
+            return True
+        # Asked after reading the holder, whose version the patch pins: so a slow replica can
+        # never put an older bundle over a newer one.
+        if is_current():
+            value = base64.b64encode(bundle).decode()
+            patch = [{"op": "add", "path": f"{at}/caBundle", "value": value} for at in stale]
+            patch.append({"op": "replace", "path": "/metadata/resourceVersion", "value": version})
+            self._client.request("PATCH", path, patch, content_type=JSON_PATCH, timeout=_TIMEOUT)
+            _log.info("updated the caBundle of %s %s", holder["kind"], holder["metadata"]["name"])
+        return False
+
+    def _calls_us(self, config: Json, bundle: bytes) -> bool:
+        if service := config.get("service"):
+            return f"{service['name']}.{service['namespace']}.svc" in self._hosts
+        # Many servers answer to `localhost`, so a URL is ours only if it trusts our authority.
+        return not set(certificates_in(bundle)).isdisjoint(certificates_in(bundle_of(config)))
+
+
+def _client_configs(holder: Json) -> Iterator[tuple[str, Json]]:
+    for index, webhook in enumerate(holder.get("webhooks", [])):
+        yield f"/webhooks/{index}/clientConfig", webhook["clientConfig"]
+    if converter := holder.get("spec", {}).get("conversion", {}).get("webhook"):
+        yield "/spec/conversion/webhook/clientConfig", converter["clientConfig"]

@@ -1,0 +1,170 @@
+"""The server's TLS context, kept fresh without a restart."""
+
+import logging
+import os
+import ssl
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from keelhook.app.certificate_stores import FolderStore, SecretStore
+from keelhook.app.cluster.client import Client
+from keelhook.app.errors import UserError
+from keelhook.certs.issue import canonical_host
+from keelhook.certs.keeper import Keeper
+from keelhook.certs.keyring import CERTIFICATE, KEY, Files, certificates_in, pem
+
+_log = logging.getLogger(__name__)
+
+_EVERY_ADDRESS = {"0.0.0.0", "::"}
+_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+
+
+class Certificates:
+    #: Seconds between calls of `refresh`.
+    interval = 5.0
+
+    def __init__(
+        self,
+        *,
+        source: str,
+        read: Callable[[], Files],
+        publish: Callable[[], None] | None,
+        client_ca: Path | None,
+    ) -> None:
+        self._source = source
+        self._read = read
+        self._publish = publish
+        self._client_ca = client_ca
+        self._loaded: tuple[bytes, bytes, bytes | None] | None = None
+        self._complaints: dict[str, str] = {}
+
+        self._reload()
+        self._try_publishing()
+        self.context = self._current
+        self.context.sni_callback = self._swap
+
+    def expires_at(self) -> datetime:
+        return self._expiry
+
+    def refresh(self) -> None:
+        """Renews, reloads and publishes. On any failure the last good certificate stays."""
+        self._attempt("keeping the last good certificate", self._reload)
+        self._try_publishing()
+
+    def _try_publishing(self) -> None:
+        if self._publish:
+            self._attempt("cannot keep the caBundles in step", self._publish)
+
+    def _attempt(self, consequence: str, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:  # The thread that calls this must outlive any fault.
+            if self._complaints.get(consequence) != str(error):
+                _log.warning("%s: %s", consequence, error)
+            self._complaints[consequence] = str(error)
+        else:
+            self._complaints.pop(consequence, None)
+
+    def _swap(self, connection: ssl.SSLObject | ssl.SSLSocket, *_: object) -> None:
+        connection.context = self._current
+
+    def _reload(self) -> None:
+        files = self._read()
+        if missing := [name for name in (CERTIFICATE, KEY) if name not in files]:
+            raise UserError(f"{self._source} holds no {' and no '.join(missing)}")
+        wanted = (files[CERTIFICATE], files[KEY], self._read_client_ca())
+        if wanted == self._loaded:
+            return
+        chain = certificates_in(files[CERTIFICATE])
+        if not chain:
+            raise UserError(f"{CERTIFICATE} in {self._source} is not a PEM certificate")
+        self._current: ssl.SSLContext = self._build(*wanted)
+        self._expiry: datetime = chain[0].not_valid_after_utc
+        self._loaded = wanted
+        _log.info("serving the certificate in %s, valid until %s", self._source, self._expiry)
+
+    def _read_client_ca(self) -> bytes | None:
+        return read_authorities(self._client_ca) if self._client_ca else None
+
+    def _build(self, certificate: bytes, key: bytes, client_ca: bytes | None) -> ssl.SSLContext:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.minimum_version = ssl.TLSVersion.TLSv1_2
+        # The API server offers h2 to loopback addresses, which uvicorn does not speak.
+        context.set_alpn_protocols(["http/1.1"])
+        with _private_file(certificate + b"\n" + key) as path:
+            try:
+                # The empty password keeps OpenSSL from prompting for an encrypted key.
+                context.load_cert_chain(path, password="")
+            except ssl.SSLError as error:
+                raise UserError(
+                    f"{KEY} in {self._source} is not the unencrypted PEM key of its {CERTIFICATE}"
+                ) from error
+        if client_ca:
+            # Optional, since the kubelet and Prometheus have no certificate.
+            context.verify_mode = ssl.CERT_OPTIONAL
+            context.load_verify_locations(cadata=client_ca.decode())
+        return context
+
+
+def open_certificates(
+    *,
+    folder: Path | None,
+    hosts: Sequence[str],
+    client: Client | None,
+    secret: str | None,
+    reload_only: bool,
+    client_ca: Path | None,
+) -> Certificates:
+    """Serves from `secret` (NAMESPACE/NAME) if given, else from `folder`."""
+    store: FolderStore | SecretStore
+    if secret and reload_only:
+        raise UserError("--cert-manager reloads --cert-dir; leave out --cert-secret")
+    if secret:
+        if client is None:
+            raise UserError("--cert-secret needs a cluster; add --kubeconfig")
+        store = SecretStore(client, secret, _names(hosts))
+    elif folder is None:
+        raise UserError("nowhere to keep a certificate; give --cert-dir or --cert-secret")
+    else:
+        store = FolderStore(folder)
+    if reload_only:
+        return Certificates(source=str(store), read=store.read, publish=None, client_ca=client_ca)
+    keeper = Keeper(store, _names(hosts), lambda: datetime.now(UTC))
+    return Certificates(
+        source=str(store), read=keeper.renew, publish=keeper.publish, client_ca=client_ca
+    )
+
+
+def read_authorities(path: Path) -> bytes:
+    """The certificates of a PEM file, and nothing else of it: it may hold a key as well."""
+    try:
+        certificates = certificates_in(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from error
+    if not certificates:
+        raise UserError(f"{path} holds no PEM certificate")
+    return pem(certificates)
+
+
+def _names(hosts: Sequence[str]) -> frozenset[str]:
+    try:
+        names = frozenset(map(canonical_host, hosts))
+    except ValueError as error:
+        raise UserError(f"cannot issue a certificate: {error}") from error
+    return names | _LOOPBACK if names & _EVERY_ADDRESS or not names else names
+
+
+@contextmanager
+def _private_file(content: bytes) -> Iterator[str]:
+    """The ssl module reads keys only from paths. In a pod, no folder is writable."""
+    if hasattr(os, "memfd_create"):
+        with os.fdopen(os.memfd_create("keelhook-key"), "wb", buffering=0) as memory:
+            memory.write(content)
+            yield f"/proc/self/fd/{memory.fileno()}"
+    else:
+        with tempfile.NamedTemporaryFile(buffering=0) as file:
+            file.write(content)
+            yield file.name

@@ -1,0 +1,26 @@
+"""`keelhook uninstall`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from keelhook.app.install import options, uninstalling
+from keelhook.app.install.objects import Writer
+
+
+def uninstall(
+    kubeconfig: options.Kubeconfig = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Go on even if a CRD is left with no converter.")
+    ] = False,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Remove Keelhook, and leave each CRD as it was found. Works with the server dead."""
+
+    def agrees(loss: str) -> bool:
+        typer.echo(loss, err=True)
+        return yes or dry_run or (sys.stdin.isatty() and typer.confirm("Go on?", err=True))
+
+    writer = Writer(options.connect(kubeconfig), typer.echo, dry_run)
+    uninstalling.uninstall(writer, agrees=agrees)

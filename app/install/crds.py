@@ -1,0 +1,113 @@
+"""Taking over a CRD's conversion, and giving it back."""
+
+from collections.abc import Iterable, Mapping
+
+from keelhook import conversion
+from keelhook.app.cluster.client import CRD, Client, path_of
+from keelhook.app.install.records import ConverterRecord
+from keelhook.manifests.names import INJECT_CA_FROM, NAME, Endpoint, address_of
+from keelhook.manifests.registrations import OLD_VERSION
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.kinds import METAL3_KINDS, Kind
+
+CONVERT_PATH = "/convert"
+NO_CONVERTER = {"strategy": "None"}
+_KNOWN_VERSIONS = {OLD_VERSION, "v1beta2"}
+
+
+def read_crds(client: Client, kinds: Iterable[Kind] = METAL3_KINDS) -> dict[Kind, Json]:
+    found = {kind: client.get(path_of(CRD, kind.crd_name)) for kind in kinds}
+    return {kind: crd for kind, crd in found.items() if crd}
+
+
+def served_versions(crd: Json) -> set[str]:
+    return {version["name"] for version in crd["spec"]["versions"] if version["served"]}
+
+
+def old_only_kinds(crds: Mapping[Kind, Json]) -> set[Kind]:
+    return {
+        kind
+        for kind, crd in crds.items()
+        if kind in METAL3_KINDS and served_versions(crd) & _KNOWN_VERSIONS == {OLD_VERSION}
+    }
+
+
+def why_not_convertible(crd: Json) -> str | None:
+    # Unserved versions count too: objects may still be stored in them.
+    versions = {version["name"] for version in crd["spec"]["versions"]}
+    if crd["spec"]["names"]["kind"] not in conversion.KINDS:
+        return "Keelhook cannot convert this kind"
+    if unknown := versions - _KNOWN_VERSIONS:
+        return f"Keelhook cannot convert {', '.join(sorted(unknown))}"
+    if len(versions) == 1:
+        return f"it has only {versions.pop()}"
+    return f"it serves only {OLD_VERSION}" if served_versions(crd) == {OLD_VERSION} else None
+
+
+def converter_of(crd: Json) -> Json | None:
+    """The clientConfig of the CRD's conversion webhook, if it has one."""
+    config: Json | None = _conversion(crd).get("webhook", {}).get("clientConfig")
+    return config
+
+
+def describe_address(client_config: Json) -> str:
+    service = client_config.get("service")
+    return f"Service {service['namespace']}/{service['name']}" if service else client_config["url"]
+
+
+def converted_by_keelhook(crd: Json, endpoint: Endpoint | None) -> bool:
+    config = converter_of(crd)
+    if config is None:
+        return False
+    record = ConverterRecord.on(crd)
+    ours = [record and record.keelhook, endpoint and endpoint.address(CONVERT_PATH)]
+    return address_of(config) in ours or config.get("service", {}).get("name") == NAME
+
+
+def taken_over(crd: Json, endpoint: Endpoint, previous: Endpoint | None) -> Json:
+    """The CRD, converted at `endpoint`. `previous` is where Keelhook was until now."""
+    annotations = dict(crd["metadata"].get("annotations", {}))
+    # Left there, it would have cert-manager put the other converter's CA back.
+    injected_from = annotations.pop(INJECT_CA_FROM, None)
+    record = ConverterRecord.on(crd)
+    if converted_by_keelhook(crd, previous) or converted_by_keelhook(crd, endpoint):
+        found = (record.conversion, record.inject_ca_from) if record else (NO_CONVERTER, None)
+    elif record and converter_of(crd) is None:
+        found = (record.conversion, record.inject_ca_from)
+    else:
+        # After `clusterctl upgrade` this is the new CAPM3's converter: the one to go back to.
+        found = (_conversion(crd), injected_from)
+    record = ConverterRecord(
+        conversion=found[0], inject_ca_from=found[1], keelhook=endpoint.address(CONVERT_PATH)
+    )
+    webhook = {
+        "clientConfig": endpoint.client_config(CONVERT_PATH),
+        "conversionReviewVersions": ["v1"],
+    }
+    annotations |= record.annotations() | endpoint.annotations
+    return _with(crd, annotations, {"strategy": "Webhook", "webhook": webhook})
+
+
+def given_back(crd: Json, endpoint: Endpoint | None) -> Json:
+    """The CRD as it was found. A converter that someone else has set since is left to them."""
+    annotations = dict(crd["metadata"].get("annotations", {}))
+    annotations.pop(ConverterRecord.annotation, None)
+    record = ConverterRecord.on(crd)
+    if converter_of(crd) and not converted_by_keelhook(crd, endpoint):
+        return _with(crd, annotations, _conversion(crd))
+    annotations.pop(INJECT_CA_FROM, None)
+    if record and record.inject_ca_from is not None:
+        annotations[INJECT_CA_FROM] = record.inject_ca_from
+    return _with(crd, annotations, record.conversion if record else NO_CONVERTER)
+
+
+def _conversion(crd: Json) -> Json:
+    found: Json = crd["spec"].get("conversion", NO_CONVERTER)
+    return found
+
+
+def _with(crd: Json, annotations: dict[str, str], converter: Json) -> Json:
+    return crd | {
+        "metadata": crd["metadata"] | {"annotations": annotations},
+        "spec": crd["spec"] | {"conversion": converter},
+    }

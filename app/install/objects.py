@@ -1,0 +1,98 @@
+"""Writes to the cluster that are safe to repeat, and that say what they did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from keelhook.app.cluster.client import ApiError, Client, path_of
+from keelhook.manifests.registrations import API_VERSION, MUTATING, VALIDATING
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.kinds import Kind, split_api_version
+
+_CLUSTER_SCOPED = {"Namespace", "ClusterRole", "ClusterRoleBinding", VALIDATING, MUTATING}
+_ATTEMPTS = 8
+
+
+def kind_of(api_version: str, name: str) -> Kind:
+    """Good for the kinds that Keelhook installs, whose plurals are regular."""
+    group, version = split_api_version(api_version)
+    plural = f"{name.lower()}s".replace("policys", "policies")
+    return Kind(group, name, plural, (version,), namespaced=name not in _CLUSTER_SCOPED)
+
+
+REGISTRATION_KINDS = (kind_of(API_VERSION, VALIDATING), kind_of(API_VERSION, MUTATING))
+
+
+def path_to(obj: Json) -> str:
+    metadata = obj["metadata"]
+    kind = kind_of(obj["apiVersion"], obj["kind"])
+    return path_of(kind, metadata["name"], metadata.get("namespace"))
+
+
+def title(obj: Json) -> str:
+    place = filter(None, (obj["metadata"].get("namespace"), obj["metadata"]["name"]))
+    return f"{obj['kind']} {'/'.join(place)}"
+
+
+@dataclass(frozen=True)
+class Writer:
+    client: Client
+    say: Callable[[str], None]
+    dry_run: bool = False
+
+    def apply(self, obj: Json) -> None:
+        before = self.client.get(path_to(obj))
+        after = self.client.apply(path_to(obj), obj, dry_run=self.dry_run)
+        self._report_write(before, after)
+
+    def replace(self, obj: Json) -> None:
+        """Unlike an apply, leaves nothing of an earlier or tampered-with version behind."""
+        before = self.client.get(path_to(obj))
+        if before is None:
+            self.apply(obj)
+            return
+
+        def renewed(stored: Json) -> Json:
+            metadata = dict(stored["metadata"])
+            for key in ("labels", "annotations"):
+                metadata[key] = metadata.get(key, {}) | obj["metadata"].get(key, {})
+            return obj | {"metadata": metadata}
+
+        self._report_write(before, self.edit(path_to(obj), renewed))
+
+    def edit(self, path: str, change: Callable[[Json], Json]) -> Json:
+        """Read, change and write back, again if someone else wrote in between."""
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            stored = self.client.request("GET", path)
+            try:
+                return self.client.request("PUT", path, change(stored), query=self._query)
+            except ApiError as error:
+                if error.status != 409 or not attempts_left:
+                    raise
+        raise AssertionError("unreachable")
+
+    def delete(self, obj: Json) -> None:
+        try:
+            self.client.request("DELETE", path_to(obj), query=self._query)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+        else:
+            self.report(obj, "deleted")
+
+    def report(self, obj: Json, outcome: str) -> None:
+        self.say(f"{title(obj)} {outcome}{' (dry run)' if self.dry_run else ''}")
+
+    def _report_write(self, before: Json | None, after: Json) -> None:
+        if before is None:
+            self.report(after, "created")
+        else:
+            self.report(after, "unchanged" if _content(before) == _content(after) else "updated")
+
+    @property
+    def _query(self) -> dict[str, str]:
+        return {"dryRun": "All"} if self.dry_run else {}
+
+
+def _content(obj: Json) -> Json:
+    metadata = {key: obj["metadata"].get(key) for key in ("labels", "annotations")}
+    return obj | {"metadata": metadata, "status": None}

@@ -1,0 +1,97 @@
+"""The options that the installing commands share, and how they become a deployment."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from keelhook.app.certificates import read_authorities
+from keelhook.app.cluster.client import Client, inside_pod
+from keelhook.app.configuration import load_settings
+from keelhook.app.errors import UserError
+from keelhook.app.files.reader import read_documents
+from keelhook.app.files.writer import dump_yaml
+from keelhook.manifests.deployment import DEFAULT_CONFIGURATION, Deployment
+from keelhook.manifests.names import DEFAULT_NAMESPACE
+
+Kubeconfig = Annotated[
+    Path | None, typer.Option(help="The cluster. Default: $KUBECONFIG, if it names one file.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change; change nothing.")]
+Namespace = Annotated[
+    str | None, typer.Option(help=f"Where the replicas run. Default: {DEFAULT_NAMESPACE}.")
+]
+Image = Annotated[str | None, typer.Option(help="The image built from Keelhook's Dockerfile.")]
+Config = Annotated[Path | None, typer.Option(help="The configuration file.")]
+WarnOnly = Annotated[
+    bool, typer.Option("--warn-only", help="Start with a configuration in which no rule denies.")
+]
+CertManager = Annotated[
+    bool, typer.Option("--cert-manager", help="Have cert-manager issue the certificate.")
+]
+ClientCa = Annotated[
+    Path | None, typer.Option(help="Take reviews only from callers certified by this CA.")
+]
+
+_WARN_ONLY = DEFAULT_CONFIGURATION + 'rules:\n  "*": warn\n'
+
+
+def connect(kubeconfig: Path | None) -> Client:
+    # ~/.kube/config is never assumed: these commands change which writes a cluster accepts.
+    named = kubeconfig or os.environ.get("KUBECONFIG")
+    if not named and not inside_pod():
+        raise UserError("which cluster? Give --kubeconfig FILE")
+    return Client(Path(named) if named else None)
+
+
+def checked_namespace(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", name):
+        raise UserError(f'"{name}" cannot name a namespace; use up to 63 of a-z, 0-9 and "-"')
+    return name
+
+
+def checked_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme == "https" and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or any(character in url for character in "?#@ "):
+        raise UserError(f'--url takes https://HOST[:PORT][/PATH], not "{url}"')
+    return url.rstrip("/")
+
+
+def adjusted(
+    deployment: Deployment,
+    *,
+    image: str | None,
+    config: Path | None,
+    warn_only: bool,
+    cert_manager: bool,
+    client_ca: Path | None,
+) -> Deployment:
+    """What is not given stays as it is in `deployment`."""
+    if image is not None and not re.fullmatch(r"\S+", image):
+        raise UserError(f'--image takes a reference such as REGISTRY/keelhook:TAG, not "{image}"')
+    if warn_only and config:
+        raise UserError(
+            f'--warn-only is a configuration of its own; put rules: {{"*": warn}} in {config}'
+        )
+    configuration = _WARN_ONLY if warn_only else deployment.configuration
+    return replace(
+        deployment,
+        image=image or deployment.image,
+        configuration=_configuration_text(config) if config else configuration,
+        cert_manager=cert_manager or deployment.cert_manager,
+        client_ca=read_authorities(client_ca).decode() if client_ca else deployment.client_ca,
+    )
+
+
+def _configuration_text(path: Path) -> str:
+    load_settings(path)
+    # Written out afresh, since a ConfigMap holds only UTF-8 and the file may be UTF-16.
+    return dump_yaml(document.value for document in read_documents(path.read_bytes()))

@@ -1,0 +1,58 @@
+"""Dry-run requests that make the API server call Keelhook."""
+
+import time
+from collections.abc import Callable
+
+from keelhook.app.cluster.client import ApiError, Client, path_of
+from keelhook.app.errors import UserError
+from keelhook.manifests.registrations import PROBE_LABEL, PROBE_NAMESPACE, PROBE_WEBHOOK
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.kinds import Kind
+
+CONFIG_MAP = Kind("", "ConfigMap", "configmaps", ("v1",))
+DRY_RUN = {"dryRun": "All"}
+
+
+def why_not_loaded(client: Client, registration: Json) -> str | None:
+    """None once the API server acts on this revision of the registration."""
+    complaint = _send(client, registration, {"unrelated": ""})
+    if complaint and "no such key: call" in complaint:
+        return None
+    return complaint or "the API server has not loaded the registration"
+
+
+def why_unanswered(client: Client, registration: Json) -> str | None:
+    """None if the API server called Keelhook through this registration, and got an answer."""
+    # A dry run also succeeds when no webhook is called, so that is ruled out first.
+    return why_not_loaded(client, registration) or _send(client, registration, {"call": "true"})
+
+
+def wait_for(obstacle: Callable[[], str | None], seconds: float) -> str | None:
+    """Asks until there is no obstacle, and returns the last one if time runs out."""
+    deadline = time.monotonic() + seconds
+    pause = 0.05
+    while (found := obstacle()) and time.monotonic() < deadline:
+        time.sleep(pause)
+        pause = min(pause * 1.5, 1.0)
+    return found
+
+
+def _send(client: Client, registration: Json, data: dict[str, str]) -> str | None:
+    revisions = [
+        webhook.get("objectSelector", {}).get("matchLabels", {}).get(PROBE_LABEL)
+        for webhook in registration.get("webhooks", [])
+        if webhook["name"] == PROBE_WEBHOOK
+    ]
+    if not any(revisions):
+        return f"its webhook {PROBE_WEBHOOK} is missing"
+    metadata = {"generateName": "keelhook-probe-", "labels": {PROBE_LABEL: revisions[0]}}
+    config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
+    try:
+        client.request(
+            "POST", path_of(CONFIG_MAP, None, PROBE_NAMESPACE), config_map, query=DRY_RUN
+        )
+    except ApiError as error:
+        if error.status == 403 and "cannot create resource" in str(error):
+            raise UserError(f"the probe is a dry run of a ConfigMap, but {error}") from error
+        return str(error).rpartition("failed to call webhook: ")[2]
+    return None

@@ -1,0 +1,57 @@
+"""What `install` remembers. Each record is an annotation on the object that it describes, so it
+is written in the same step as the change and goes when the object goes."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from keelhook.app.errors import UserError
+from keelhook.app.install.objects import title
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.settings import ExtraKind
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
+
+    annotation: ClassVar[str]
+    version: Literal[1] = 1
+
+    @classmethod
+    def on(cls, obj: Json | None) -> Self | None:
+        text = obj and obj["metadata"].get("annotations", {}).get(cls.annotation)
+        if not obj or not text:
+            return None
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            raise UserError(
+                f"the annotation {cls.annotation} on {title(obj)} is damaged or from a newer"
+                " Keelhook; use that version, or remove the annotation"
+            ) from error
+
+    def annotations(self) -> dict[str, str]:
+        return {self.annotation: self.model_dump_json(by_alias=True)}
+
+
+class InstallRecord(Record):
+    """On the ValidatingWebhookConfiguration."""
+
+    annotation = "keelhook.io/install"
+
+    #: Whether --conversion was ever given, so that `status` expects Keelhook to convert.
+    conversion: bool = False
+    extra_kinds: Annotated[list[ExtraKind], Field(default_factory=list)]
+
+
+class ConverterRecord(Record):
+    """On each CRD that was taken over."""
+
+    annotation = "keelhook.io/previous-converter"
+
+    #: The CRD's spec.conversion and cert-manager annotation, as they were found.
+    conversion: Json
+    inject_ca_from: str | None = None
+    #: Where Keelhook pointed it. Anything else there means that someone has taken it since.
+    keelhook: Json

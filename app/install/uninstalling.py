@@ -1,0 +1,96 @@
+"""Undo an install without asking anything of Keelhook itself. Each step is safe to repeat."""
+
+from collections.abc import Callable
+from functools import partial
+
+from keelhook.app.cluster.client import CRD, path_of
+from keelhook.app.errors import UserError
+from keelhook.app.install import crds
+from keelhook.app.install.installed import (
+    deployed_namespace,
+    read_registrations,
+    registered_endpoint,
+)
+from keelhook.app.install.objects import Writer, path_to
+from keelhook.app.install.probe import wait_for, why_not_loaded
+from keelhook.app.install.records import ConverterRecord
+from keelhook.manifests.deployment import Deployment
+from keelhook.manifests.names import LABELS, Endpoint, named
+from keelhook.manifests.rbac import conversion_access
+from keelhook.manifests.registrations import trial_registration
+from keelhook.webhooks.fields import Json
+
+_UNLOAD_SECONDS = 5
+
+
+def uninstall(writer: Writer, *, agrees: Callable[[str], bool]) -> None:
+    """`agrees` is shown what would be lost, if anything, before the first change."""
+    client = writer.client
+    registered = read_registrations(client)
+    endpoint = registered_endpoint(registered)
+    namespace = deployed_namespace(client)
+    touched = {
+        kind: crd
+        for kind, crd in crds.read_crds(client).items()
+        if ConverterRecord.on(crd) or crds.converted_by_keelhook(crd, endpoint)
+    }
+    orphans = [kind.name for kind, crd in touched.items() if _loses_its_converter(crd, endpoint)]
+    if orphans and not agrees(_what_is_lost(orphans)):
+        raise UserError("nothing was changed; add --yes to accept that loss")
+
+    # First, while the registrations still tell which converter is ours.
+    for kind, crd in touched.items():
+        after = writer.edit(
+            path_of(CRD, kind.crd_name), partial(crds.given_back, endpoint=endpoint)
+        )
+        converter = crds.converter_of(after)
+        by = crds.describe_address(converter) if converter else "nobody"
+        writer.report(crd, f"now converted by {by}")
+    for registration in (trial_registration(Endpoint()), *registered.values()):
+        writer.delete(registration)
+    if not writer.dry_run:
+        for registration in registered.values():
+            wait_for(partial(_still_loaded, writer, registration), _UNLOAD_SECONDS)
+    if namespace:
+        _remove_deployment(writer, namespace)
+    if not (touched or registered or namespace):
+        writer.say("Keelhook is not installed.")
+
+
+def _loses_its_converter(crd: Json, endpoint: Endpoint | None) -> bool:
+    restored = crds.converter_of(crds.given_back(crd, endpoint))
+    return bool(crds.converter_of(crd)) and not restored and len(crd["spec"]["versions"]) > 1
+
+
+def _what_is_lost(kinds: list[str]) -> str:
+    return (
+        f"These kinds had no converter before Keelhook, and will have none: {', '.join(kinds)}.\n"
+        "The API server will then only relabel objects between v1beta1 and v1beta2. Fields that"
+        " differ, such as image.format and image.diskFormat or failureDomainDataTemplates, will be"
+        " missing from reads in the other version, and lost for good at its next write."
+    )
+
+
+def _still_loaded(writer: Writer, registration: Json) -> str | None:
+    try:
+        return None if why_not_loaded(writer.client, registration) else "still loaded"
+    except UserError:
+        return None  # The wait is a courtesy; leaving must not need the right to probe.
+
+
+def _remove_deployment(writer: Writer, namespace: str) -> None:
+    own = Deployment(namespace=namespace, image="").objects()
+    with_cert_manager = Deployment(namespace=namespace, image="", cert_manager=True).objects()
+    issued = [
+        named("v1", "Secret", obj["spec"]["secretName"], namespace)
+        for obj in with_cert_manager
+        if obj["kind"] == "Certificate"
+    ]
+    # In reverse, so that the binding which names the namespace outlasts an interruption.
+    _, binding, *rest = own
+    planned = [binding, *issued, *conversion_access(namespace), *rest, *with_cert_manager[1:]]
+    for path, obj in reversed({path_to(obj): obj for obj in planned}.items()):
+        stored = writer.client.get(path)
+        if stored and LABELS.items() <= stored["metadata"].get("labels", {}).items():
+            writer.delete(obj)
+    writer.say(f"The namespace {namespace} was left in place, as it may hold other things.")

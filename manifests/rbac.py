@@ -1,0 +1,61 @@
+"""What the replicas may do. Reads are derived from what the rules and mutators declare."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from keelhook.manifests.names import CONVERSION_ROLE, NAME, OWN_SECRET, named
+from keelhook.webhooks import catalog
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.kinds import METAL3_KINDS
+
+_GROUP = "rbac.authorization.k8s.io"
+_CRDS = ("apiextensions.k8s.io", ["customresourcedefinitions"])
+_REGISTRATIONS = (
+    "admissionregistration.k8s.io",
+    ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"],
+)
+
+
+def access(namespace: str, *, cert_manager: bool) -> list[Json]:
+    rules = [
+        *_reads(),
+        _allow(*_CRDS, ["get", "list", "watch"]),
+        _allow("", ["events"], ["create"]),
+    ]
+    if cert_manager:
+        return _grant("ClusterRole", NAME, namespace, rules)
+    rules.append(_allow(*_REGISTRATIONS, ["get", "patch"], [NAME]))
+    # A create can be held to one name because it is sent as a server-side apply.
+    secret = _allow("", ["secrets"], ["get", "create", "patch", "update"], [OWN_SECRET])
+    return _grant("ClusterRole", NAME, namespace, rules) + _grant("Role", NAME, namespace, [secret])
+
+
+def conversion_access(namespace: str) -> list[Json]:
+    """Lets the replicas keep the CRDs' caBundles in step. Only `--conversion` grants it."""
+    crds = sorted(kind.crd_name for kind in METAL3_KINDS)
+    return _grant("ClusterRole", CONVERSION_ROLE, namespace, [_allow(*_CRDS, ["patch"], crds)])
+
+
+def _reads() -> list[Json]:
+    plurals = defaultdict(list)
+    for reads in catalog.kinds_read():
+        plurals[reads.kind.group, reads.watch].append(reads.kind.plural)
+    return [
+        _allow(group, sorted(names), ["get", "list", "watch"] if watch else ["get", "list"])
+        for (group, watch), names in sorted(plurals.items())
+    ]
+
+
+def _allow(group: str, resources: list[str], verbs: list[str], names: Iterable[str] = ()) -> Json:
+    rule = {"apiGroups": [group], "resources": resources, "verbs": verbs}
+    return rule | ({"resourceNames": list(names)} if names else {})
+
+
+def _grant(kind: str, name: str, namespace: str, rules: list[Json]) -> list[Json]:
+    scope = namespace if kind == "Role" else None
+    binding = named(f"{_GROUP}/v1", f"{kind}Binding", name, scope) | {
+        "roleRef": {"apiGroup": _GROUP, "kind": kind, "name": name},
+        "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": namespace}],
+    }
+    # The binding comes first, since `uninstall` finds the namespace by it.
+    return [binding, named(f"{_GROUP}/v1", kind, name, scope) | {"rules": rules}]

@@ -1,0 +1,194 @@
+"""The webhook configurations, derived from the rules and mutators so that they cannot drift."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
+from typing import NamedTuple
+
+from keelhook.manifests.names import NAME, Endpoint, named
+from keelhook.webhooks import catalog
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.kinds import METAL3_KINDS, Kind
+from keelhook.webhooks.rule import CREATE, UPDATE, Mutator
+from keelhook.webhooks.settings import Settings
+
+API_VERSION = "admissionregistration.k8s.io/v1"
+VALIDATING = "ValidatingWebhookConfiguration"
+MUTATING = "MutatingWebhookConfiguration"
+PATHS = {VALIDATING: "/validate", MUTATING: "/mutate"}
+
+OLD_VERSION = "v1beta1"
+PROBE_WEBHOOK = "probe.keelhook.io"
+PROBE_LABEL = "keelhook.io/probe"
+PROBE_NAMESPACE = "default"
+
+# The API server itself rewrites managedFields and generation, and a client may leave out
+# resourceVersion. Any other difference sends the update to Keelhook.
+_ONLY_REMOVES_FINALIZERS = """
+request.operation == 'UPDATE' && has(oldObject.metadata.finalizers)
+&& (!has(object.metadata.finalizers)
+  || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers)
+    && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers)))
+&& size(object) == size(oldObject)
+&& object.all(k, k == 'metadata' || (k in oldObject && object[k] == oldObject[k]))
+&& [object.metadata, oldObject.metadata].all(side, side.all(k,
+  k in ['finalizers', 'managedFields', 'generation', 'resourceVersion']
+  || (k in object.metadata && k in oldObject.metadata
+    && object.metadata[k] == oldObject.metadata[k])))
+"""
+_CLIENTS = {
+    "old-clients": f"request.requestKind.version == '{OLD_VERSION}'",
+    "new-clients": f"request.requestKind.version != '{OLD_VERSION}'",
+}
+
+
+class _Write(NamedTuple):
+    kind: Kind
+    subresource: str
+    operation: str
+
+
+class _Lane(NamedTuple):
+    """The writes that share one mutating webhook."""
+
+    fails_open: bool
+    #: A key of _CLIENTS, or "" for all clients.
+    clients: str
+
+
+def registrations(
+    endpoint: Endpoint, settings: Settings, old_only: Set[Kind] = frozenset()
+) -> list[Json]:
+    """`old_only` are the Metal3 kinds whose CRDs serve nothing newer than v1beta1."""
+    validator = _webhook("validate", _rules(_judged_writes(settings), old_only), _Lane(False, ""))
+    mutators = []
+    for lane, writes in sorted(_mutated_writes(old_only).items()):
+        name = "-".join(filter(None, ["mutate", "optional" * lane.fails_open, lane.clients]))
+        writes_events = {"sideEffects": "NoneOnDryRun"}
+        mutators.append(_webhook(name, _rules(writes, old_only), lane) | writes_events)
+    return [
+        _configuration(VALIDATING, NAME, [validator], endpoint),
+        _configuration(MUTATING, NAME, mutators, endpoint),
+    ]
+
+
+def trial_registration(endpoint: Endpoint) -> Json:
+    """Guards nothing. It lets `install` try an endpoint before any write depends on it."""
+    return _configuration(VALIDATING, f"{NAME}-trial", [], endpoint)
+
+
+def extra_kinds(settings: Settings) -> list[Kind]:
+    return [
+        Kind(extra.group, extra.kind, extra.plural, tuple(extra.versions), extra.namespaced)
+        for extra in settings.extra_kinds
+    ]
+
+
+def registered_versions(kind: Kind, old_only: Set[Kind]) -> tuple[str, ...]:
+    return (OLD_VERSION,) if kind in old_only else kind.versions
+
+
+def _judged_writes(settings: Settings) -> Iterator[_Write]:
+    for rule in catalog.RULES:
+        for target in rule.targets:
+            yield from (_Write(target.kind, "", operation) for operation in rule.operations)
+    for kind in extra_kinds(settings):
+        yield from (_Write(kind, "", operation) for operation in (CREATE, UPDATE))
+
+
+def _mutated_writes(old_only: Set[Kind]) -> dict[_Lane, list[_Write]]:
+    """One call runs every mutator that fits, so each request must match a single webhook."""
+    fitting: defaultdict[_Write, list[Mutator]] = defaultdict(list)
+    for mutator in catalog.MUTATORS:
+        for kind in mutator.kinds:
+            if mutator.old_clients_only and (kind in old_only or kind not in METAL3_KINDS):
+                continue
+            for subresource in mutator.subresources:
+                for operation in mutator.operations:
+                    if not subresource or operation == UPDATE:
+                        fitting[_Write(kind, subresource, operation)].append(mutator)
+
+    lanes = defaultdict(list)
+    for write, mutators in fitting.items():
+        for lane in _lanes(mutators):
+            lanes[lane].append(write)
+    return lanes
+
+
+def _lanes(mutators: Sequence[Mutator]) -> list[_Lane]:
+    for_all = [mutator for mutator in mutators if not mutator.old_clients_only]
+    old = _Lane(all(mutator.fails_open for mutator in mutators), "old-clients")
+    new = _Lane(all(mutator.fails_open for mutator in for_all), "new-clients")
+    if not for_all:
+        return [old]
+    return [_Lane(old.fails_open, "")] if old.fails_open == new.fails_open else [old, new]
+
+
+def _rules(writes: Iterable[_Write], old_only: Set[Kind]) -> list[Json]:
+    operations = defaultdict(set)
+    for kind, subresource, operation in writes:
+        resource = f"{kind.plural}/{subresource}".removesuffix("/")
+        operations[kind.group, registered_versions(kind, old_only), resource].add(operation)
+    resources = defaultdict(list)
+    for (group, versions, resource), found in sorted(operations.items()):
+        resources[group, versions, tuple(sorted(found))].append(resource)
+    return [
+        {
+            "apiGroups": [group],
+            "apiVersions": list(versions),
+            "operations": list(verbs),
+            "resources": names,
+        }
+        for (group, versions, verbs), names in resources.items()
+    ]
+
+
+def _webhook(name: str, rules: list[Json], lane: _Lane) -> Json:
+    conditions = {lane.clients: _CLIENTS[lane.clients]} if lane.clients else {}
+    conditions["more-than-removing-finalizers"] = f"!({' '.join(_ONLY_REMOVES_FINALIZERS.split())})"
+    return {
+        "name": f"{name}.keelhook.io",
+        "rules": rules,
+        "matchPolicy": "Equivalent",
+        "matchConditions": [{"name": key, "expression": cel} for key, cel in conditions.items()],
+        "failurePolicy": "Ignore" if lane.fails_open else "Fail",
+        "sideEffects": "None",
+        # Nobody should wait long for what is optional.
+        "timeoutSeconds": 3 if lane.fails_open else 10,
+    }
+
+
+def _probe(revision: str) -> Json:
+    """Matches only the dry run of a ConfigMap that `install` and `status` send.
+
+    It needs no CRD. A ConfigMap without `data.call` makes the condition fail, which shows, with
+    no call made, that the API server has loaded this revision of the configuration.
+    """
+    resources = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"]}
+    return {
+        "name": PROBE_WEBHOOK,
+        "rules": [resources | {"operations": [CREATE]}],
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": PROBE_NAMESPACE}},
+        "objectSelector": {"matchLabels": {PROBE_LABEL: revision}},
+        "matchConditions": [
+            {"name": "probe", "expression": "request.dryRun && object.data.call == 'true'"}
+        ],
+        "failurePolicy": "Fail",
+        "sideEffects": "None",
+        "timeoutSeconds": 5,
+    }
+
+
+def _configuration(kind: str, name: str, webhooks: list[Json], endpoint: Endpoint) -> Json:
+    content = json.dumps([kind, name, webhooks, endpoint.client_config(PATHS[kind])])
+    revision = hashlib.sha256(content.encode()).hexdigest()[:16]
+    configuration = named(API_VERSION, kind, name)
+    if endpoint.annotations:
+        configuration["metadata"]["annotations"] = endpoint.annotations
+    configuration["webhooks"] = [
+        webhook
+        | {"admissionReviewVersions": ["v1"], "clientConfig": endpoint.client_config(PATHS[kind])}
+        for webhook in (*webhooks, _probe(revision))
+    ]
+    return configuration
