@@ -67,15 +67,19 @@ class Engine:
         plan = self._plan(written.group, written.version, written.kind)
         if not plan.known:
             return Verdict(applied=False)
-        foreign = FOREIGN_FIELD.check(View(), Context(written, cluster, self.settings))
-        modes = self.modes(written, cluster)
-        findings = [*grade(FOREIGN_FIELD.id, modes, ROOT, foreign, written, Ratchet())]
+        findings = self.foreign_fields(written, cluster)
         request = versions.raise_request(written) if plan.converts else written
         if mutators := plan.mutators_for(request):
             mutation = Mutation()
             request = replace(request, object=self._edit(mutators, request, cluster, mutation))
             findings += mutation.findings
         return Verdict(findings + self._judge(plan, request, cluster))
+
+    def foreign_fields(self, request: Request, cluster: Cluster) -> list[Finding]:
+        """What the API server would drop from this manifest before any webhook saw it."""
+        faults = FOREIGN_FIELD.check(View(), Context(request, cluster, self.settings))
+        modes = self.modes(request, cluster)
+        return [*grade(FOREIGN_FIELD.id, modes, ROOT, faults, request, Ratchet())]
 
     def manifest_request(self, obj: Json, *, namespace: str = "", partial: bool = False) -> Request:
         """A dry run that creates a bare manifest, in `namespace` unless it names its own."""

@@ -29,8 +29,13 @@ class Finding:
     def refuses(self) -> bool:
         return self.severity in (Severity.DENY, Severity.ERROR)
 
+    @property
+    def signed(self) -> str:
+        """The message with its source, since kubectl does not say which webhook refused."""
+        return f"{self.message} [keelhook: {self.rule}]"
+
     def __str__(self) -> str:
-        return f"{self.field}: {self.message} [{self.rule}]".removeprefix(": ")
+        return f"{self.field}: {self.signed}".removeprefix(": ")
 
 
 @dataclass(slots=True)

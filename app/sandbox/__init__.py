@@ -1,0 +1,1 @@
+"""A throwaway API server on loopback, for users and for the tests."""

@@ -1,0 +1,133 @@
+"""The AdmissionReview wire format, v1 and v1beta1."""
+
+from collections import defaultdict
+from typing import Any, Literal
+
+import msgspec
+
+from keelhook.app.http.errors import BadRequest
+from keelhook.webhooks.fields import NAME, NAMESPACE, Json, text_at
+from keelhook.webhooks.kinds import split_api_version
+from keelhook.webhooks.rule import Request
+from keelhook.webhooks.verdict import Finding, Mutation, Severity, Verdict
+
+#: Nobody reads more, and the answer must stay small whatever the object holds.
+MOST_FINDINGS = 200
+
+
+class _Kind(msgspec.Struct, gc=False):
+    kind: str
+    version: str
+    group: str = ""
+
+
+class _User(msgspec.Struct, gc=False):
+    username: str = ""
+    groups: list[str] | None = None
+
+
+class Question(msgspec.Struct, rename="camel", gc=False):
+    uid: str
+    operation: Literal["CREATE", "UPDATE", "DELETE", "CONNECT"] = "CREATE"
+    kind: _Kind | None = None
+    request_kind: _Kind | None = None
+    sub_resource: str = ""
+    name: str = ""
+    namespace: str = ""
+    user_info: _User | None = None
+    object: dict[str, Any] | None = None
+    old_object: dict[str, Any] | None = None
+    dry_run: bool | None = None
+
+
+class AdmissionReview(msgspec.Struct, rename="camel", gc=False):
+    api_version: Literal["admission.k8s.io/v1", "admission.k8s.io/v1beta1"]
+    kind: Literal["AdmissionReview"]
+    request: Question
+
+
+decode = msgspec.json.Decoder(AdmissionReview).decode
+_encode = msgspec.json.Encoder().encode
+_NOBODY = _User()
+
+
+def request_of(question: Question) -> Request | None:
+    """What the engine should judge; None for an operation that writes no object."""
+    operation, obj = question.operation, question.object
+    if operation in ("DELETE", "CONNECT"):
+        return None
+    if obj is None:
+        raise BadRequest(f"the AdmissionReview of a {operation} has no request.object")
+    kind = question.kind or _kind_of(obj)
+    user = question.user_info or _NOBODY
+    return Request(
+        kind.group,
+        kind.version,
+        kind.kind,
+        obj,
+        question.old_object if operation == "UPDATE" else None,
+        question.namespace or text_at(NAMESPACE, obj),
+        (question.request_kind or kind).version,
+        question.sub_resource,
+        bool(question.dry_run),
+        user.username,
+        user.groups or [],
+    )
+
+
+def _kind_of(obj: Json) -> _Kind:
+    group, version = split_api_version(str(obj.get("apiVersion", "")))
+    return _Kind(str(obj.get("kind", "")), version, group)
+
+
+def answer(review: AdmissionReview, verdict: Verdict) -> bytes:
+    response: Json = {"uid": review.request.uid, "allowed": True}
+    if verdict.findings:
+        _report(review.request, verdict.findings, response)
+    if isinstance(verdict, Mutation) and verdict.patch:
+        response["patchType"] = "JSONPatch"
+        response["patch"] = _encode(verdict.patch)  # Bytes are encoded as base64.
+    return _encode({"apiVersion": review.api_version, "kind": review.kind, "response": response})
+
+
+def _report(question: Question, findings: list[Finding], response: Json) -> None:
+    refusals, warnings = [], []
+    audited: defaultdict[str, list[str]] = defaultdict(list)
+    for finding in findings:
+        if finding.refuses:
+            refusals.append(finding)
+        elif finding.severity is Severity.AUDIT:
+            audited[finding.rule].append(f"{finding.field}: {finding.message}")
+        else:
+            warnings.append(finding)
+    if refusals:
+        response["allowed"] = False
+        response["status"] = _status(question, refusals)
+    if warnings:
+        # The API server drops a warning that holds a control character.
+        response["warnings"] = [
+            "".join(char if char.isprintable() else " " for char in str(finding))
+            for finding in warnings[:MOST_FINDINGS]
+        ]
+    if audited:
+        response["auditAnnotations"] = {
+            rule: "; ".join(messages[:MOST_FINDINGS]) for rule, messages in audited.items()
+        }
+
+
+def _status(question: Question, refusals: list[Finding]) -> Json:
+    shown = refusals[:MOST_FINDINGS]
+    status: Json = {"status": "Failure", "message": "; ".join(map(str, shown))}
+    if all(finding.severity is Severity.ERROR for finding in refusals):
+        # Not the object's fault, so not Invalid: clients give up on that.
+        return {**status, "code": 503, "reason": "ServiceUnavailable"}
+    causes = [
+        {"reason": finding.reason, "field": str(finding.field), "message": finding.signed}
+        for finding in shown
+    ]
+    if hidden := len(refusals) - len(shown):
+        causes[-1]["message"] += f" (and {hidden} more)"
+    kind = question.kind or _kind_of(question.object or {})
+    name = question.name or text_at(NAME, question.object)
+    details = {"group": kind.group, "kind": kind.kind, "name": name, "causes": causes}
+    return {**status, "code": 422, "reason": "Invalid", "details": details}

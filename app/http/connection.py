@@ -1,0 +1,50 @@
+"""The limits on a connection that uvicorn does not set."""
+
+import asyncio
+from time import monotonic
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+#: Longer than the API server's 90 s, so that it never meets a closing connection.
+KEEP_ALIVE_SECONDS = 120
+RECEIVE_SECONDS = 10
+#: Longer than the API server waits for any webhook.
+ANSWER_SECONDS = 40
+LARGEST_HEAD = 64 * 1024
+
+#: The key in a request's `state` that says that the caller showed a trusted certificate.
+AUTHENTICATED = "authenticated"
+
+
+class BoundedConnection(HttpToolsProtocol):
+    _busy_since = 0.0
+    _head_size = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.app_state = {AUTHENTICATED: bool(transport.get_extra_info("peercert"))}
+        self.timeout_keep_alive_task = self.loop.call_later(
+            self.timeout_keep_alive, self.timeout_keep_alive_handler
+        )
+
+    def data_received(self, data: bytes) -> None:
+        if not self._busy_since:
+            self._busy_since = monotonic()
+        super().data_received(data)
+        if self.cycle is None or self.cycle.scope is not self.scope:
+            self._head_size += len(data)
+            if self._head_size > LARGEST_HEAD and not self.transport.is_closing():
+                self.send_400_response(f"The headers are larger than {LARGEST_HEAD} bytes.")
+
+    def on_response_complete(self) -> None:
+        self._busy_since, self._head_size = 0.0, 0
+        super().on_response_complete()
+
+    def close_if_stalled(self) -> None:
+        """Called every second, which spares each request a timer."""
+        if not self._busy_since:
+            return
+        cycle = self.cycle
+        received = cycle is not None and not cycle.more_body and not cycle.response_complete
+        if monotonic() - self._busy_since > (ANSWER_SECONDS if received else RECEIVE_SECONDS):
+            self.transport.abort()
