@@ -1,0 +1,147 @@
+"""Steps for a v1beta1 map that became a list of named items."""
+
+from typing import Any
+
+from keelhook.conversion import shapes
+from keelhook.conversion.paths import Item, Json, Place
+from keelhook.conversion.steps import Step
+from keelhook.conversion.trip import Trip
+
+
+class MapToList(Step):
+    """`{a: {x: 1}}` becomes `[{name: a, x: 1}]`. Only the order of the keys is noted."""
+
+    #: The field that v1beta2 keys the list by, and that it is sorted by where no order is noted.
+    _key = "name"
+    _is_order = staticmethod(shapes.texts)
+
+    def __init__(self, name: str) -> None:
+        self._name = self.wakes_up = self.wakes_down = name
+
+    def up(self, node: Json, at: Place, trip: Trip) -> None:
+        entries = node.get(self._name)
+        if not isinstance(entries, dict):
+            return
+        here = (*at, self._name)
+        items = self._sorted(self._items(entries, here, trip))
+        order = trip.recall(here)
+        if self._is_order(order):
+            rank = {key: position for position, key in enumerate(order)}
+            items.sort(key=lambda item: rank.get(item[self._key], len(order)))
+        node[self._name] = items
+
+    def down(self, node: Json, at: Place, trip: Trip) -> None:
+        items = node.get(self._name)
+        if not isinstance(items, list):
+            return
+        here = (*at, self._name)
+        usable = [item for item in items if self._is_usable(item)]
+        node[self._name] = self._entries(usable, here, trip)
+        if len({item[self._key] for item in usable}) < len(items):
+            trip.report_lost(here)
+        order = [item[self._key] for item in usable]
+        if order != sorted(order):
+            trip.keep(here, order)
+
+    def _sorted(self, items: list[Json]) -> list[Json]:
+        return sorted(items, key=lambda item: (item[self._key], item["name"]))
+
+    def _is_usable(self, item: Any) -> bool:
+        return isinstance(item, dict) and isinstance(item.get("name"), str)
+
+    def _items(self, entries: Json, here: Place, trip: Trip) -> list[Json]:
+        items = []
+        for name, entry in entries.items():
+            if not isinstance(entry, dict):
+                if entry is not None:
+                    trip.report_lost((*here, name))
+                entry = {}
+            items.append({"name": name} | entry | {"name": str(name)})
+        return items
+
+    def _entries(self, items: list[Json], here: Place, trip: Trip) -> Json:
+        return {
+            item["name"]: {field: value for field, value in item.items() if field != "name"}
+            for item in items
+        }
+
+
+class ValuesToList(MapToList):
+    """`{a: X}` becomes `[{name: a, value: X}]`. A map cannot say "no value", so it gets `{}`."""
+
+    def _items(self, entries: Json, here: Place, trip: Trip) -> list[Json]:
+        return [
+            {"name": str(name)}
+            if value is None or (value == {} and trip.recall(_entry(here, name)) is None)
+            else {"name": str(name), "value": value}
+            for name, value in entries.items()
+        ]
+
+    def _entries(self, items: list[Json], here: Place, trip: Trip) -> Json:
+        entries = {}
+        for index, item in enumerate(items):
+            name, value = item["name"], item.get("value")
+            if value is None:
+                trip.keep((*here, Item(index, name)), None)
+            entries[name] = {} if value is None else value
+        return entries
+
+
+class IndexesToList(MapToList):
+    """`{a: 1}` becomes `[{name: a, index: 1}]`, keyed by index.
+
+    Each side has entries that the other cannot hold: an index beyond 32 bits, and a name with
+    several indexes, of which the map shows the last.
+    """
+
+    _key = "index"
+    _is_order = staticmethod(shapes.list_of(shapes.int32))
+    _is_too_large = staticmethod(shapes.map_of(lambda n: shapes.int64(n) and not shapes.int32(n)))
+
+    def up(self, node: Json, at: Place, trip: Trip) -> None:
+        super().up(node, at, trip)
+        # v1beta2 forbids an empty list, which an empty map or only large indexes would give.
+        if node.get(self._name) == []:
+            del node[self._name]
+
+    def down(self, node: Json, at: Place, trip: Trip) -> None:
+        super().down(node, at, trip)
+        withheld = trip.recall((*at, self._name))
+        entries = node.get(self._name, {})
+        if self._is_too_large(withheld) and isinstance(entries, dict):
+            node[self._name] = withheld | entries
+
+    def _is_usable(self, item: Any) -> bool:
+        return super()._is_usable(item) and shapes.integer(item.get("index"))
+
+    def _items(self, entries: Json, here: Place, trip: Trip) -> list[Json]:
+        held = {str(name): index for name, index in entries.items() if shapes.int32(index)}
+        if len(held) < len(entries) or not entries:
+            withheld = {str(name): n for name, n in entries.items() if shapes.int64(n)}
+            withheld = {name: n for name, n in withheld.items() if name not in held}
+            trip.keep(here, withheld, lost=bool(entries))
+        items = [{"name": name, "index": index} for name, index in held.items()]
+        taken = set(held.values())
+        for name, index in held.items():
+            every = trip.recall(_entry(here, name))
+            if self._is_order(every) and every[-1:] == [index]:
+                for hidden in every:
+                    if hidden >= 0 and hidden not in taken:
+                        taken.add(hidden)
+                        items.append({"name": name, "index": hidden})
+        return items
+
+    def _entries(self, items: list[Json], here: Place, trip: Trip) -> Json:
+        indexes: dict[str, list[int]] = {}
+        for item in items:
+            indexes.setdefault(item["name"], []).append(item["index"])
+        repeated = {name: every for name, every in indexes.items() if len(every) > 1}
+        for name, every in repeated.items():
+            trip.note(_entry(here, name), every)
+        if repeated:
+            trip.report_lost(here)
+        return {name: every[-1] for name, every in indexes.items()}
+
+
+def _entry(here: Place, name: Any) -> Place:
+    return (*here, Item(name, str(name)))

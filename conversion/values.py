@@ -1,0 +1,256 @@
+"""Steps for a value that both versions have, but spell differently. None stands for absent."""
+
+from copy import copy
+from typing import Any
+
+from keelhook.conversion import durations, shapes
+from keelhook.conversion.notes import NO_NOTE
+from keelhook.conversion.paths import Json, Names, Path, Place
+from keelhook.conversion.shapes import Shape
+from keelhook.conversion.steps import ALWAYS, Step
+from keelhook.conversion.trip import Trip
+
+
+class Respell(Step):
+    """Converts one value, and notes it where the way back would give another.
+
+    A note is restored only while it still converts to what the object holds. So an edit always
+    wins, and a forged note can change a spelling but never a meaning.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        shape: Shape,
+        *,
+        to: str | None = None,
+        filler: Any = None,
+        default: Any = None,
+    ) -> None:
+        """`filler` goes where v1beta1 requires the field. `default` is the v1beta2 schema's."""
+        self._old_name, self._new_name = name, to or name
+        self.old, self.new = (name,), (self._new_name,)
+        self._shape, self._filler, self._default = shape, filler, default
+        # The API server fills in the default behind our back, which is not an edit.
+        absent_forms = [
+            form for form in (default, {} if filler == {} else None) if form is not None
+        ]
+        self._means_absent = shapes.one_of(*absent_forms)
+        self.wakes_up = name if filler is None else ALWAYS
+        self.wakes_down = to if filler is None else ALWAYS
+
+    def to_new(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def to_old(self, value: Any) -> Any:
+        return copy(self._filler) if value is None else value
+
+    def loses(self, value: Any) -> bool:
+        """Whether `to_new` drops more than a spelling."""
+        return False
+
+    def up(self, node: Json, at: Place, trip: Trip) -> None:
+        value = node.get(self._old_name)
+        result = self.to_new(value)
+        if result is None and (value is not None or self.wakes_up == ALWAYS):
+            noted = trip.recall(at + self.old)
+            result = noted if self._means_absent(noted) else None
+            will_be_defaulted = self._default is not None
+        else:
+            will_be_defaulted = False
+        if will_be_defaulted or self.to_old(result) != value:
+            self._keep(value, at + self.old, trip)
+        _replace(node, self._old_name, self._new_name, result)
+
+    def down(self, node: Json, at: Place, trip: Trip) -> None:
+        value = node.get(self._new_name)
+        result = self.to_old(value)
+        noted = trip.recall(at + self.old)
+        if noted is not NO_NOTE and self._still_true(noted, value):
+            result = noted
+        if value is not None and self.to_new(result) is None:
+            if self._means_absent(value):
+                trip.keep(at + self.old, value)
+            elif result is None:
+                trip.report_lost(at + self.old)
+        _replace(node, self._new_name, self._old_name, result)
+
+    def _keep(self, value: Any, here: Place, trip: Trip) -> None:
+        if value is None or self._shape(value):
+            trip.keep(here, value, lost=value is not None and self.loses(value))
+        else:
+            trip.report_lost(here)
+
+    def _still_true(self, noted: Any, value: Any) -> bool:
+        if not (self.wakes_up == ALWAYS if noted is None else self._shape(noted)):
+            return False
+        meaning = self.to_new(noted)
+        return meaning == value or (meaning is None and self._means_absent(value))
+
+
+def _replace(node: Json, name: str, new_name: str, value: Any) -> None:
+    if name != new_name or (value is None and node.get(name) is not None):
+        node.pop(name, None)
+    if value is not None:
+        node[new_name] = value
+
+
+class OmitEmpty(Respell):
+    """v1beta2 forbids the empty value, and leaves the field out instead."""
+
+    def __init__(
+        self, name: str, empty: Any = "", *, required: bool = False, default: Any = None
+    ) -> None:
+        """`required` is about v1beta1, which then gets the empty value as a filler."""
+        self._empty = empty
+        filler = empty if required else None
+        super().__init__(name, shapes.one_of(empty), filler=filler, default=default)
+
+    def to_new(self, value: Any) -> Any:
+        return None if value == self._empty else value
+
+
+class NewDefault(OmitEmpty):
+    """An optional string that only v1beta2 defaults, inside a list that v1beta1 replaces whole.
+
+    Left out, it reads back left out. Otherwise every identical apply would be a change.
+    """
+
+    def __init__(self, name: str, default: str) -> None:
+        super().__init__(name, default=default)
+        self.wakes_up = ALWAYS
+
+
+class OmitBlank(Respell):
+    """Go clients write an unset block with empty strings, where v1beta2 leaves it out."""
+
+    def __init__(self, name: str, required: str, *others: str) -> None:
+        self._required = required
+        blank = dict.fromkeys((required, *others), shapes.one_of("", None))
+        super().__init__(name, shapes.record(**blank))
+
+    def to_new(self, value: Any) -> Any:
+        is_blank = isinstance(value, dict) and value.get(self._required) == ""
+        return None if is_blank and self._shape(value) else value
+
+
+class Int32(Respell):
+    """A number that no longer has 64 bits. One too large is left out, never wrapped."""
+
+    def __init__(
+        self, name: str, *, omit_zero: bool = False, required: bool = False, default: Any = None
+    ) -> None:
+        super().__init__(name, shapes.int64, filler=0 if required else None, default=default)
+        self._omit_zero = omit_zero
+
+    def to_new(self, value: Any) -> Any:
+        if shapes.integer(value) and (self.loses(value) or (self._omit_zero and value == 0)):
+            return None
+        return value
+
+    def loses(self, value: Any) -> bool:
+        return not shapes.int32(value)
+
+
+class Set(Respell):
+    """A list of strings in which v1beta2 forbids repeats."""
+
+    def __init__(self, name: str, *, omit_empty: bool = False) -> None:
+        super().__init__(name, shapes.texts)
+        self._omit_empty = omit_empty
+
+    def to_new(self, value: Any) -> Any:
+        if not shapes.texts(value):
+            return value
+        return None if self._omit_empty and not value else list(dict.fromkeys(value))
+
+
+class Seconds(Respell):
+    """A Go duration that became whole seconds."""
+
+    def __init__(self, name: str, *, to: str, default: int) -> None:
+        super().__init__(name, shapes.text, to=to, default=default)
+
+    def to_new(self, value: Any) -> Any:
+        length = durations.parse(value) if isinstance(value, str) else None
+        seconds = int(length or 0)
+        return seconds if seconds and shapes.int32(seconds) else None
+
+    def to_old(self, value: Any) -> Any:
+        return durations.spell(value) if shapes.int64(value) else None
+
+    def loses(self, value: Any) -> bool:
+        return bool(value) and durations.parse(value) != (self.to_new(value) or 0)
+
+
+class Reference(Respell):
+    """An ObjectReference cut down to name and namespace.
+
+    A uid describes one object, so the details must not outlive a change of either.
+    """
+
+    _DETAILS = ("apiVersion", "kind", "uid", "resourceVersion", "fieldPath")
+    _IDENTITY = ("name", "namespace")
+
+    def __init__(self, name: str, *, required: bool = False) -> None:
+        fields = dict.fromkeys(self._IDENTITY + self._DETAILS, shapes.text)
+        super().__init__(name, shapes.record(**fields), filler={} if required else None)
+
+    def to_new(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        reference = {
+            name: field
+            for name, field in value.items()
+            if name not in self._DETAILS and (field != "" or name not in self._IDENTITY)
+        }
+        return None if reference == self._filler else reference
+
+    def _keep(self, value: Any, here: Place, trip: Trip) -> None:
+        if value is None or self._shape(value):
+            trip.note(here, value)
+        for name, field in (value or {}).items():
+            if name in self._DETAILS or field == "":
+                trip.kept.append(((*here, name), bool(field)))
+
+
+class Negation(Step):
+    """v1beta1 has a flag and its deprecated opposite. v1beta2 keeps the flag, which wins."""
+
+    def __init__(self, name: str, *, of: str) -> None:
+        self._opposite, self._flag = name, of
+        self.old, self.new = (name,), (of,)
+        self.wakes_up, self.wakes_down = ALWAYS, of
+        self._shape = shapes.record(**{name: shapes.flag, of: shapes.flag})
+
+    def up(self, node: Json, at: Place, trip: Trip) -> None:
+        pair = {name: node[name] for name in self.old + self.new if node.get(name) is not None}
+        node.pop(self._opposite, None)
+        if (meaning := self._meaning(pair)) is not None:
+            node[self._flag] = meaning
+        if not self._shape(pair):
+            if self._opposite in pair:
+                trip.report_lost(at + self.old)
+        elif pair and pair != {self._flag: meaning, self._opposite: not meaning}:
+            trip.keep(at + self.old, pair, lost=pair.get(self._opposite) == meaning)
+
+    def down(self, node: Json, at: Place, trip: Trip) -> None:
+        value = node.get(self._flag)
+        if not shapes.flag(value):
+            return
+        noted = trip.recall(at + self.old)
+        if self._shape(noted) and self._meaning(noted) == value:
+            del node[self._flag]
+            node.update(noted)
+        else:
+            node[self._opposite] = not value
+
+    def rename(self, path: Path, going_up: bool) -> Path:
+        return super().rename(path, going_up) if going_up else path
+
+    def fields(self, is_new: bool) -> tuple[Names, ...]:
+        return (self.new,) if is_new else (self.old, self.new)
+
+    def _meaning(self, pair: Json) -> Any:
+        opposite = pair.get(self._opposite)
+        return pair.get(self._flag, not opposite if shapes.flag(opposite) else None)
