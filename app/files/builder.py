@@ -153,9 +153,7 @@ class Builder:
     def _alias(self, event: Any, offset: int) -> tuple[Any, Spot]:
         name, at = event.anchor, event.start_mark.index
         if name not in self._anchors:
-            message = (
-                f"*{name[:60]} has no anchor above it in this document; quote it if it is text"
-            )
+            message = f"*{name[:60]} has no anchor above it in its document; if text, quote it"
             raise self._source.error(message, at)
         anchored = self._anchors[name]
         if anchored is None:

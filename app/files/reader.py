@@ -54,11 +54,11 @@ def read_source(source: Source, limits: Limits = FILE_LIMITS) -> list[Document]:
     documents, hidden = parse(
         source, lambda events: list(Builder(source, events, limits).documents()), limits
     )
+    if not hidden:
+        return documents
     return [
-        replace(each, has_gaps=True)
-        if hidden.find(HIDDEN_LINE, each.start, each.end) >= 0
-        else each
-        for each in documents
+        replace(document, has_gaps=hidden.find(HIDDEN_LINE, document.start, document.end) >= 0)
+        for document in documents
     ]
 
 

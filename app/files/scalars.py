@@ -16,7 +16,8 @@ _WORDS: dict[str, Scalar] = {
     for value, words in ((True, "y yes on true"), (False, "n no off false"), (None, "~ null"))
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
-} | {"": None}
+}
+_WORDS[""] = None
 _INTEGER = re.compile(r"[-+]?(?:0x[0-9a-f]+|0b[01]+|0o?[0-7]+|0|[1-9][0-9]{0,19})", re.I | re.A)
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]++|[0-9]++(?:\.[0-9]*+)?)(?:[eE][-+]?[0-9]++)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,26 +40,42 @@ class Input:
         return Source.decode(data)
 
 
-def find_inputs(paths: Iterable[Path]) -> list[Input]:
-    """Each path, with a folder replaced by the YAML and JSON files below it. None comes twice."""
+def find_inputs(paths: Iterable[Path], exclude: Sequence[str] = ()) -> list[Input]:
+    """Each path, with a folder replaced by the YAML and JSON files below it. None comes twice.
+
+    `exclude` holds glob patterns, which are matched from the right against files and folders.
+    """
     inputs: dict[str, Input] = {}
     for path in paths:
-        if path != STDIN and os.path.isdir(path):
-            for found in _walk(path):
+        if path != STDIN and _is_folder(path):
+            for found in _walk(path, exclude):
                 inputs.setdefault(os.path.realpath(found), Input(found, named=False))
-        else:
+        elif not any(_matches(part, exclude) for part in (path, *path.parents)):
             inputs[os.path.realpath(path)] = Input(path)
     return list(inputs.values())
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """Hidden entries are passed over: .git, and the second copy in a mounted ConfigMap."""
+def _is_folder(path: Path) -> bool:
+    try:
+        return path.is_dir()
+    except OSError:
+        return False  # Reading it will say why.
+
+
+def _matches(path: Path, patterns: Sequence[str]) -> bool:
+    return any(path.match(pattern) for pattern in patterns if Path(pattern).parts)
+
+
+def _walk(folder: Path, exclude: Sequence[str]) -> Iterator[Path]:
+    def wanted(parent: str, names: list[str]) -> Iterator[Path]:
+        # Hidden entries are passed over: .git, and the second copy in a mounted ConfigMap.
+        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        return (path for path in paths if not _matches(path, exclude))
+
     refused: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=refused.append):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(files):
-            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
-                yield Path(parent, name)
+        folders[:] = [path.name for path in wanted(parent, folders)]
+        yield from (path for path in wanted(parent, files) if path.suffix.lower() in _SUFFIXES)
     yield from (Path(error.filename) for error in refused)
 
 

@@ -1,0 +1,36 @@
+"""`keelhook audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keelhook.app.configuration import load_settings
+from keelhook.app.report.options import ConfigOption, OutputOption, StrictOption
+from keelhook.app.report.output import Format, print_report
+from keelhook.app.report.progress import show_progress
+
+
+def audit(
+    kubeconfig: Annotated[Path, typer.Option(help="The cluster to read.")],
+    output: OutputOption = Format.TEXT,
+    strict: StrictOption = False,
+    namespace: Annotated[
+        str, typer.Option("--namespace", "-n", help="Audit this namespace alone.")
+    ] = "",
+    config: ConfigOption = None,
+) -> None:
+    """Judge what a cluster already holds, without changing it.
+
+    Exits with 0 when nothing breaks a denying rule, 1 when something does, and 2 when some
+    objects could not be read.
+    """
+    from keelhook.app.audit import Audit
+    from keelhook.app.cluster.client import Client
+
+    settings, client = load_settings(config), Client(kubeconfig)
+    with show_progress() as progress:
+        report = Audit(client, settings, progress, namespace).run()
+    report.strict = strict
+    print_report(report, output)
+    raise typer.Exit(report.exit_status)

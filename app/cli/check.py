@@ -1,0 +1,65 @@
+"""`keelhook check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keelhook.app.check import CheckOptions, check_paths
+from keelhook.app.configuration import load_settings
+from keelhook.app.report.options import ConfigOption, OutputOption, StrictOption
+from keelhook.app.report.output import Format, print_report
+
+
+def check(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", readable=False, help="Files, folders, or - for standard input."
+        ),
+    ],
+    output: OutputOption = Format.TEXT,
+    strict: StrictOption = False,
+    namespace: Annotated[
+        str, typer.Option("--namespace", "-n", help="The namespace of objects that name none.")
+    ] = "",
+    config: ConfigOption = None,
+    kubeconfig: Annotated[
+        Path | None, typer.Option(help="Read CRDs, and what the files lack, from this cluster.")
+    ] = None,
+    crds: Annotated[
+        list[Path] | None,
+        typer.Option(help="Report unknown fields and schema errors by these CRDs. Repeatable."),
+    ] = None,
+    envsubst: Annotated[
+        bool, typer.Option("--envsubst", help="Fill ${VARIABLES} from the environment.")
+    ] = False,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="The files are patches: no field is missing.")
+    ] = False,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Pass over matching files and folders. Repeatable."),
+    ] = None,
+    allow_empty: Annotated[
+        bool, typer.Option("--allow-empty", help="Accept named files that hold no manifest.")
+    ] = False,
+) -> None:
+    """Judge manifests as the webhook would.
+
+    Exits with 0 when nothing is denied, 1 when something is, and 2 when an input is unreadable.
+    """
+    options = CheckOptions(
+        settings=load_settings(config),
+        kubeconfig=kubeconfig,
+        crds=crds or (),
+        exclude=exclude or (),
+        namespace=namespace,
+        envsubst=envsubst,
+        partial=partial,
+        strict=strict,
+        allow_empty=allow_empty,
+    )
+    report = check_paths(paths, options)
+    print_report(report, output)
+    raise typer.Exit(report.exit_status)

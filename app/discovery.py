@@ -1,0 +1,36 @@
+"""Which kinds a cluster serves. Any signed-in user may ask, unlike for CRDs."""
+
+from dataclasses import replace
+
+from keelhook.app.cluster.client import Client
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.kinds import Kind
+
+
+class Discovery:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        groups: list[Json] = client.request("GET", "/apis").get("groups", [])
+        self._versions = {
+            group["name"]: [entry["version"] for entry in group["versions"]] for group in groups
+        }
+        self._kinds: dict[str, dict[str, Kind]] = {}
+
+    def find(self, group: str, name: str) -> Kind | None:
+        """The kind, with the versions in which it is served."""
+        if group not in self._kinds:
+            self._kinds[group] = self._read_group(group)
+        return self._kinds[group].get(name)
+
+    def _read_group(self, group: str) -> dict[str, Kind]:
+        kinds: dict[str, Kind] = {}
+        for version in self._versions.get(group, ()):
+            listing = self._client.get(f"/apis/{group}/{version}") or {}
+            for resource in listing.get("resources", ()):
+                if "/" not in resource["name"]:
+                    new = Kind(
+                        group, resource["kind"], resource["name"], (), resource["namespaced"]
+                    )
+                    kind = kinds.get(new.name, new)
+                    kinds[new.name] = replace(kind, versions=(*kind.versions, version))
+        return kinds

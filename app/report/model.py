@@ -1,0 +1,125 @@
+"""What `check` and `audit` found, before it is given a format."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from keelhook.webhooks.verdict import Severity
+
+#: Names for what is wrong with an input rather than with an object.
+UNREADABLE = "unreadable"
+NO_MANIFEST = "no-manifest"
+UNSET_VARIABLE = "unset-variable"
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    file: str
+    line: int = 1
+    column: int = 1
+    #: The source line or a part of it, and how much of that stands before the column.
+    excerpt: str = ""
+    indent: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One finding, about an object or an input."""
+
+    rule: str
+    severity: Severity
+    message: str
+    field: str = ""
+    #: None in a cluster.
+    place: Place | None = None
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+    def fails(self, strict: bool) -> bool:
+        refuses = self.severity in (Severity.DENY, Severity.ERROR)
+        return refuses or (strict and self.severity is Severity.WARN)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One object that was judged."""
+
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    entries: tuple[Entry, ...]
+    place: Place | None = None
+
+    @property
+    def allowed(self) -> bool:
+        return not any(entry.fails(strict=False) for entry in self.entries)
+
+    def __str__(self) -> str:
+        name = f"{self.namespace}/{self.name}" if self.namespace else self.name
+        return f"{self.kind} {name}".strip()
+
+
+@dataclass(slots=True)
+class OldWriter:
+    """A field manager whose last write of some objects was in v1beta1."""
+
+    manager: str
+    kind: str
+    objects: int = 0
+    last_write: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredVersions:
+    crd: str
+    #: The version in which new writes are stored.
+    storage: str
+    stored: tuple[str, ...]
+
+
+@dataclass(slots=True)
+class Inventory:
+    """What stands between a cluster and the removal of v1beta1."""
+
+    old_writers: list[OldWriter] = field(default_factory=list)
+    stored_versions: list[StoredVersions] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Report:
+    results: list[Result] = field(default_factory=list)
+    #: About inputs: files that cannot be read, kinds that may not be listed.
+    problems: list[Entry] = field(default_factory=list)
+    #: Objects that neither a rule nor a schema applied to.
+    skipped: int = 0
+    #: Warnings fail too.
+    strict: bool = False
+    #: From `audit` alone.
+    inventory: Inventory | None = None
+
+    def entries(self) -> Iterator[tuple[Result | None, Entry]]:
+        yield from ((result, entry) for result in self.results for entry in result.entries)
+        yield from ((None, problem) for problem in self.problems)
+
+    def counts(self) -> Counter[Severity]:
+        return Counter(entry.severity for _, entry in self.entries())
+
+    def tally(self) -> list[tuple[str, str, Severity, int]]:
+        """How many objects have a finding, by rule, namespace and severity."""
+        objects = Counter(
+            key
+            for result in self.results
+            for key in {(entry.rule, result.namespace, entry.severity) for entry in result.entries}
+        )
+        return [(*key, count) for key, count in sorted(objects.items())]
+
+    @property
+    def exit_status(self) -> int:
+        if self.counts()[Severity.ERROR]:
+            return 2
+        return int(any(entry.fails(self.strict) for _, entry in self.entries()))

@@ -1,0 +1,52 @@
+"""Prints a report in the format that was asked for."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from io import TextIOWrapper
+
+from keelhook.app.report import data, github, text
+from keelhook.app.report.model import Report
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    JUNIT = "junit"
+    GITHUB = "github"
+
+
+def render(report: Report, output: Format, *, colour: bool = False) -> Iterable[str]:
+    """Lines, or blocks of them, without their last line end."""
+    match output:
+        case Format.TEXT:
+            return text.render(report, colour=colour)
+        case Format.GITHUB:
+            return github.render(report)
+        case Format.JSON:
+            return [json.dumps(data.as_json(report))]
+        case Format.SARIF:
+            from keelhook.app.report import sarif
+
+            return [json.dumps(sarif.as_sarif(report))]
+        case Format.JUNIT:
+            from keelhook.app.report import junit
+
+            return junit.render(report)
+
+
+def print_report(report: Report, output: Format) -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.stdout.writelines(f"{line}\n" for line in render(report, output, colour=_wants_colour()))
+    sys.stdout.flush()
+
+
+def _wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    capable = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return capable or bool(os.environ.get("FORCE_COLOR"))
