@@ -28,7 +28,8 @@ class CachedCluster:
     ) -> Json | None:
         watch = self._watches.get(kind)
         store = watch.current() if watch and not (fresh or watch.labels_only) else None
-        found = store and store.get((namespace or "") if kind.namespaced else "", name)
+        scope = (namespace or "") if kind.namespaced else ""
+        found = None if store is None else store.get(scope, name)
         if found is None and could_exist(kind, name, namespace):
             raise WouldBlock  # A miss too: the object may be a moment old.
         return found

@@ -1,0 +1,69 @@
+"""What placement needs to know of a Metal3Machine, whatever shape it arrives in."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from keelhook.webhooks.fields import ANNOTATIONS, LABELS, NAME, Field, Json, map_at, text_at
+from keelhook.webhooks.kinds import METAL3_MACHINE_TEMPLATE
+
+DOMAIN_LABEL = "infrastructure.cluster.x-k8s.io/failure-domain"
+REFERENCE = Field.at("spec.dataTemplate")
+
+_HOST = ANNOTATIONS / "metal3.io/BareMetalHost"
+_CLONED_FROM_NAME = ANNOTATIONS / "cluster.x-k8s.io/cloned-from-name"
+_CLONED_FROM_KIND = ANNOTATIONS / "cluster.x-k8s.io/cloned-from-groupkind"
+_TEMPLATE_KIND = f"{METAL3_MACHINE_TEMPLATE.name}.{METAL3_MACHINE_TEMPLATE.group}"
+_PAUSED = "cluster.x-k8s.io/paused"
+_UID = Field.at("metadata.uid")
+_ASSIGNED_DOMAIN = Field.at("spec.failureDomain")
+_SELECTED_DOMAIN = Field.at("spec.hostSelector.matchLabels") / DOMAIN_LABEL
+_SIGNS_OF_SETTLING = tuple(
+    Field.at(dotted)
+    for dotted in (
+        "status.renderedData",
+        "status.initialization.provisioned",
+        "spec.providerID",
+        "metadata.deletionTimestamp",
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    name: str = ""
+    uid: str = ""
+    #: The Metal3MachineTemplate that it was cloned from.
+    template: str = ""
+    #: A name alone: a host is only ever looked for in the machine's own namespace.
+    host: str = ""
+    assigned_domain: str = ""
+    selected_domain: str = ""
+    data_template: str = ""
+    data_template_namespace: str = ""
+    paused: bool = False
+    #: Its data is rendered, or it is provisioned or being deleted.
+    settled: bool = False
+
+    @classmethod
+    def of(cls, obj: Json) -> Self:
+        cloned = text_at(_CLONED_FROM_KIND, obj) == _TEMPLATE_KIND
+        return cls(
+            name=text_at(NAME, obj),
+            uid=text_at(_UID, obj),
+            template=text_at(_CLONED_FROM_NAME, obj) if cloned else "",
+            host=text_at(_HOST, obj).rpartition("/")[2],
+            assigned_domain=text_at(_ASSIGNED_DOMAIN, obj),
+            selected_domain=text_at(_SELECTED_DOMAIN, obj),
+            data_template=text_at(REFERENCE / "name", obj),
+            data_template_namespace=text_at(REFERENCE / "namespace", obj),
+            paused=_PAUSED in map_at(ANNOTATIONS, obj),
+            settled=any(sign.read(obj) for sign in _SIGNS_OF_SETTLING),
+        )
+
+    def refers_outside(self, home: str) -> bool:
+        return self.data_template_namespace not in ("", home)
+
+
+def domain_of(host: Json | None) -> str | None:
+    """The host's failure domain: "" if it is unlabelled, None if there is no such host."""
+    return None if host is None else text_at(LABELS / DOMAIN_LABEL, host)

@@ -1,0 +1,72 @@
+"""The annotation in which a machine carries its placement, and the same in words."""
+
+import msgspec
+
+from keelhook.webhooks.fields import ANNOTATIONS, Json, text_at
+from keelhook.webhooks.placement.decision import Why
+from keelhook.webhooks.wording import quote
+
+RECORD_ANNOTATION = "keelhook.io/placement"
+VERSION = 1
+
+
+class Record(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+    """Holds names and no namespace, so that a forged one cannot point outside the machine's."""
+
+    version: int
+    reason: Why
+    domain: str = ""
+    data_template: str = ""
+    default: str = ""
+    host: str = ""
+    template: str = ""
+    #: Whom it was written for: these tell a copy, and a moved machine, from the original.
+    machine: str = ""
+    uid: str = ""
+
+    def text(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def record_of(machine: Json) -> Record | None:
+    """None if absent or garbled. A later Keelhook's record reads as LEFT_ALONE."""
+    text = text_at(ANNOTATIONS / RECORD_ANNOTATION, machine)
+    if not text:
+        return None
+    try:
+        version = msgspec.json.decode(text, type=_Versioned).version
+        if version > VERSION:
+            return Record(version, Why.LEFT_ALONE)
+        return msgspec.json.decode(text, type=Record)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
+_CAUSES = {
+    Why.HOST: "host {host} is in failure domain {domain}",
+    Why.FAILURE_DOMAIN: "the machine is assigned to failure domain {domain}; its host will decide",
+    Why.HOST_SELECTOR: "the machine selects hosts in failure domain {domain}; its host will decide",
+    Why.AWAITING_HOST: "the machine has no failure domain yet; its host will decide",
+    Why.DOMAIN_UNMAPPED: "Metal3MachineTemplate {template} does not map failure domain {domain}",
+    Why.HOST_UNLABELLED: "host {host} has no failure domain label",
+    Why.HOST_NOT_FOUND: "there is no host {host} in the machine's namespace",
+    Why.TEMPLATE_GONE: "Metal3MachineTemplate {template} does not exist",
+    Why.MAPPING_UNUSABLE: (
+        "the mapping of Metal3MachineTemplate {template} is faulty; `keelhook audit` says how"
+    ),
+    Why.LEFT_ALONE: "the machine was paused before it was ever placed",
+}
+
+
+def in_words(record: Record) -> str:
+    cause = _CAUSES[record.reason].format(
+        host=quote(record.host), domain=quote(record.domain), template=quote(record.template)
+    )
+    if not record.data_template:
+        return f"using no data template: {cause}"
+    which = "data template" if record.reason.is_mapped else "the default data template"
+    return f"using {which} {quote(record.data_template)}: {cause}"
