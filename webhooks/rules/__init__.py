@@ -4,11 +4,18 @@ from typing import Any
 
 from keelhook.webhooks.rule import Mutator, Rule
 from keelhook.webhooks.rules import (
+    cluster_classes,
+    identity_owners,
     imds,
     metal3_clusters,
     metal3_data,
+    metal3_keys,
     metal3_machines,
     metal3_remediation,
+    nutanix_clusters,
+    nutanix_common,
+    nutanix_machines,
+    tenancy,
 )
 
 RULES: tuple[Rule[Any], ...] = (
@@ -16,7 +23,14 @@ RULES: tuple[Rule[Any], ...] = (
     *metal3_clusters.RULES,
     *metal3_data.RULES,
     *metal3_remediation.RULES,
+    *metal3_keys.RULES,
+    *tenancy.RULES,
+    *identity_owners.RULES,
     *imds.RULES,
+    *nutanix_clusters.RULES,
+    *nutanix_machines.RULES,
+    *nutanix_common.RULES,
+    *cluster_classes.RULES,
 )
 
 MUTATORS: tuple[Mutator, ...] = (

@@ -31,20 +31,19 @@ def strategy_is_workable(spec: RemediationSpec, context: Context) -> Iterator[Fa
     Reboot is the only strategy that Metal3 has. With a shorter timeout a server is given up on
     while it is still starting.
     """
-    strategy, request = spec.strategy, context.request
+    strategy = spec.strategy
     if strategy is None:
         return
-    defaults_to_come = request.from_file and request.kind == METAL3_REMEDIATION_TEMPLATE.name
     if strategy.timeout_seconds and strategy.timeout_seconds < _SHORTEST_TIMEOUT:
         fix = f"allow at least {_SHORTEST_TIMEOUT} seconds"
         message = f"{strategy.timeout_seconds} seconds is too short for a reboot; {fix}"
         yield Fault(_STRATEGY / "timeoutSeconds", message)
     if strategy.type:
         yield from one_of(_STRATEGY / "type", strategy.type, (_REBOOT,))
-    elif not defaults_to_come:
+    else:
         message = f'the strategy has no type; use "{_REBOOT}"'
         yield Fault(_STRATEGY / "type", message, Reason.REQUIRED)
-    if strategy.retry_limit < 1 and not defaults_to_come:
+    if strategy.retry_limit < 1:
         message = f"{strategy.retry_limit} allows no attempt; use 1 or more"
         yield Fault(_STRATEGY / "retryLimit", message)
 
