@@ -18,9 +18,6 @@ from keelhook.certs.keyring import CERTIFICATE, KEY, Files, certificates_in, pem
 
 _log = logging.getLogger(__name__)
 
-_EVERY_ADDRESS = {"0.0.0.0", "::"}
-_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
-
 
 class Certificates:
     #: Seconds between calls of `refresh`.
@@ -151,10 +148,9 @@ def read_authorities(path: Path) -> bytes:
 
 def _names(hosts: Sequence[str]) -> frozenset[str]:
     try:
-        names = frozenset(map(canonical_host, hosts))
+        return frozenset(map(canonical_host, hosts))
     except ValueError as error:
         raise UserError(f"cannot issue a certificate: {error}") from error
-    return names | _LOOPBACK if names & _EVERY_ADDRESS or not names else names
 
 
 @contextmanager

@@ -41,7 +41,7 @@ class Deployment:
 
     @property
     def endpoint(self) -> Endpoint:
-        return Endpoint(namespace=self.namespace, cert_manager=self.cert_manager)
+        return Endpoint(namespace=self.namespace, port=SERVICE_PORT, cert_manager=self.cert_manager)
 
     @property
     def secret(self) -> str:

@@ -29,6 +29,7 @@ class Endpoint:
 
     url: str | None = None
     namespace: str = DEFAULT_NAMESPACE
+    port: int = SERVICE_PORT
     #: Left empty, the replicas or cert-manager fill it in.
     ca_bundle: bytes = b""
     cert_manager: bool = False
@@ -48,7 +49,7 @@ class Endpoint:
     def address(self, path: str) -> Json:
         if self.url:
             return {"url": self.url + path}
-        service = {"namespace": self.namespace, "name": NAME, "path": path, "port": SERVICE_PORT}
+        service = {"namespace": self.namespace, "name": NAME, "path": path, "port": self.port}
         return {"service": service}
 
     def client_config(self, path: str) -> Json:

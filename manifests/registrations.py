@@ -78,14 +78,19 @@ def trial_registration(endpoint: Endpoint) -> Json:
     return _configuration(VALIDATING, f"{NAME}-trial", [], endpoint)
 
 
-def extra_kinds(settings: Settings) -> list[Kind]:
+def guarded_kinds(settings: Settings) -> set[Kind]:
+    mutated = (kind for mutator in catalog.MUTATORS for kind in mutator.kinds)
+    return {*catalog.judged_kinds(), *mutated, *_extra_kinds(settings)}
+
+
+def _extra_kinds(settings: Settings) -> list[Kind]:
     return [
         Kind(extra.group, extra.kind, extra.plural, tuple(extra.versions), extra.namespaced)
         for extra in settings.extra_kinds
     ]
 
 
-def registered_versions(kind: Kind, old_only: Set[Kind]) -> tuple[str, ...]:
+def _registered_versions(kind: Kind, old_only: Set[Kind]) -> tuple[str, ...]:
     return (OLD_VERSION,) if kind in old_only else kind.versions
 
 
@@ -93,7 +98,7 @@ def _judged_writes(settings: Settings) -> Iterator[_Write]:
     for rule in catalog.RULES:
         for target in rule.targets:
             yield from (_Write(target.kind, "", operation) for operation in rule.operations)
-    for kind in extra_kinds(settings):
+    for kind in _extra_kinds(settings):
         yield from (_Write(kind, "", operation) for operation in (CREATE, UPDATE))
 
 
@@ -129,7 +134,7 @@ def _rules(writes: Iterable[_Write], old_only: Set[Kind]) -> list[Json]:
     operations = defaultdict(set)
     for kind, subresource, operation in writes:
         resource = f"{kind.plural}/{subresource}".removesuffix("/")
-        operations[kind.group, registered_versions(kind, old_only), resource].add(operation)
+        operations[kind.group, _registered_versions(kind, old_only), resource].add(operation)
     resources = defaultdict(list)
     for (group, versions, resource), found in sorted(operations.items()):
         resources[group, versions, tuple(sorted(found))].append(resource)

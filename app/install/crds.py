@@ -32,13 +32,17 @@ def old_only_kinds(crds: Mapping[Kind, Json]) -> set[Kind]:
     }
 
 
-def why_not_convertible(crd: Json) -> str | None:
+def unknown_versions(crd: Json) -> list[str]:
     # Unserved versions count too: objects may still be stored in them.
+    return sorted({version["name"] for version in crd["spec"]["versions"]} - _KNOWN_VERSIONS)
+
+
+def why_not_convertible(crd: Json) -> str | None:
     versions = {version["name"] for version in crd["spec"]["versions"]}
     if crd["spec"]["names"]["kind"] not in conversion.KINDS:
         return "Keelhook cannot convert this kind"
-    if unknown := versions - _KNOWN_VERSIONS:
-        return f"Keelhook cannot convert {', '.join(sorted(unknown))}"
+    if unknown := unknown_versions(crd):
+        return f"Keelhook cannot convert {', '.join(unknown)}"
     if len(versions) == 1:
         return f"it has only {versions.pop()}"
     return f"it serves only {OLD_VERSION}" if served_versions(crd) == {OLD_VERSION} else None

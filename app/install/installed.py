@@ -35,6 +35,7 @@ def registered_endpoint(registrations: dict[str, Json]) -> Endpoint | None:
                 return Endpoint(url=url, ca_bundle=bundle_of(config))
             return Endpoint(
                 namespace=config["service"]["namespace"],
+                port=config["service"]["port"],
                 ca_bundle=bundle_of(config),
                 cert_manager=INJECT_CA_FROM in registration["metadata"].get("annotations", {}),
             )

@@ -46,8 +46,8 @@ def install(
     """With no settings, the extra kinds of the last install are kept."""
     registered = read_registrations(writer.client)
     previous = registered_endpoint(registered)
-    record = InstallRecord.on(registered.get(VALIDATING)) or InstallRecord(extra_kinds=[])
-    settings = settings or Settings.model_validate({"extraKinds": record.extra_kinds})
+    record = InstallRecord.on(registered.get(VALIDATING)) or InstallRecord()
+    settings = settings or record.settings()
     record = InstallRecord(
         conversion=conversion or record.conversion, extra_kinds=settings.extra_kinds
     )

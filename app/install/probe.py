@@ -5,12 +5,18 @@ from collections.abc import Callable
 
 from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.errors import UserError
-from keelhook.manifests.registrations import PROBE_LABEL, PROBE_NAMESPACE, PROBE_WEBHOOK
+from keelhook.manifests.registrations import (
+    OLD_VERSION,
+    PROBE_LABEL,
+    PROBE_NAMESPACE,
+    PROBE_WEBHOOK,
+)
 from keelhook.webhooks.fields import Json
 from keelhook.webhooks.kinds import Kind
 
 CONFIG_MAP = Kind("", "ConfigMap", "configmaps", ("v1",))
-DRY_RUN = {"dryRun": "All"}
+_PROBE_NAME = "keelhook-probe-"
+_DRY_RUN = {"dryRun": "All"}
 
 
 def why_not_loaded(client: Client, registration: Json) -> str | None:
@@ -25,6 +31,22 @@ def why_unanswered(client: Client, registration: Json) -> str | None:
     """None if the API server called Keelhook through this registration, and got an answer."""
     # A dry run also succeeds when no webhook is called, so that is ruled out first.
     return why_not_loaded(client, registration) or _send(client, registration, {"call": "true"})
+
+
+def why_unconverted(client: Client, kind: Kind) -> str | None:
+    """Tries a bare v1beta1 object. A refusal is no failure: no rule or schema owes it a yes."""
+    bare = {
+        "apiVersion": kind.api_version(OLD_VERSION),
+        "kind": kind.name,
+        "metadata": {"generateName": _PROBE_NAME},
+    }
+    path = path_of(kind, None, PROBE_NAMESPACE, version=OLD_VERSION)
+    try:
+        client.request("POST", path, bare, query=_DRY_RUN)
+    except ApiError as error:
+        if "conversion webhook" in str(error):
+            return str(error)
+    return None
 
 
 def wait_for(obstacle: Callable[[], str | None], seconds: float) -> str | None:
@@ -45,11 +67,11 @@ def _send(client: Client, registration: Json, data: dict[str, str]) -> str | Non
     ]
     if not any(revisions):
         return f"its webhook {PROBE_WEBHOOK} is missing"
-    metadata = {"generateName": "keelhook-probe-", "labels": {PROBE_LABEL: revisions[0]}}
+    metadata = {"generateName": _PROBE_NAME, "labels": {PROBE_LABEL: revisions[0]}}
     config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
     try:
         client.request(
-            "POST", path_of(CONFIG_MAP, None, PROBE_NAMESPACE), config_map, query=DRY_RUN
+            "POST", path_of(CONFIG_MAP, None, PROBE_NAMESPACE), config_map, query=_DRY_RUN
         )
     except ApiError as error:
         if error.status == 403 and "cannot create resource" in str(error):

@@ -1,7 +1,7 @@
 """What `install` remembers. Each record is an annotation on the object that it describes, so it
 is written in the same step as the change and goes when the object goes."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 from keelhook.app.errors import UserError
 from keelhook.app.install.objects import title
 from keelhook.webhooks.fields import Json
-from keelhook.webhooks.settings import ExtraKind
+from keelhook.webhooks.settings import ExtraKind, Settings
 
 
 class Record(BaseModel):
@@ -42,7 +42,11 @@ class InstallRecord(Record):
 
     #: Whether --conversion was ever given, so that `status` expects Keelhook to convert.
     conversion: bool = False
-    extra_kinds: Annotated[list[ExtraKind], Field(default_factory=list)]
+    extra_kinds: list[ExtraKind] = Field(default_factory=list)
+
+    def settings(self) -> Settings:
+        """As far as they bear on the registrations."""
+        return Settings.model_validate({"extraKinds": self.extra_kinds})
 
 
 class ConverterRecord(Record):

@@ -1,0 +1,239 @@
+"""Checks on an installed Keelhook. Whatever is wrong comes with its remedy."""
+
+import contextlib
+import ssl
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from urllib.parse import urlsplit
+
+from cryptography import x509
+
+from keelhook.app.certificate_stores import SECRET, secret_files
+from keelhook.app.cluster.client import ApiError, Client, path_of
+from keelhook.app.install import crds
+from keelhook.app.install.installed import DEPLOYMENT, read_registrations, registered_endpoint
+from keelhook.app.install.objects import title
+from keelhook.app.install.probe import why_unanswered, why_unconverted
+from keelhook.app.install.records import ConverterRecord, InstallRecord
+from keelhook.certs.issue import issued_here
+from keelhook.certs.keyring import BUNDLE, CERTIFICATE, certificates_in, signed_by_any
+from keelhook.manifests.names import (
+    CERT_MANAGER_SECRET,
+    INJECT_CA_FROM,
+    NAME,
+    OWN_SECRET,
+    Endpoint,
+    address_of,
+    bundle_of,
+)
+from keelhook.manifests.registrations import PATHS, VALIDATING, guarded_kinds, registrations
+from keelhook.webhooks.fields import Json
+from keelhook.webhooks.kinds import METAL3_KINDS, Kind
+
+
+class Level(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    PROBLEM = "problem"
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    message: str
+    remedy: str = ""
+
+
+def examine(client: Client, now: datetime) -> Iterator[Finding]:
+    registered = read_registrations(client)
+    endpoint = registered_endpoint(registered)
+    if endpoint is None:
+        yield Finding(Level.PROBLEM, "Keelhook is not registered", "run `keelhook install`")
+        for crd in crds.read_crds(client).values():
+            if crds.converted_by_keelhook(crd, None):
+                remedy = "run `keelhook install --conversion`, or `keelhook uninstall`"
+                yield Finding(Level.PROBLEM, f"{title(crd)} still calls Keelhook", remedy)
+        return
+    record = InstallRecord.on(registered.get(VALIDATING)) or InstallRecord()
+    checkup = _Checkup(client, endpoint, record, now)
+    found = crds.read_crds(client, {*METAL3_KINDS, *guarded_kinds(record.settings())})
+    found = dict(sorted(found.items(), key=lambda item: item[0].name))
+    for kind in PATHS:
+        yield from checkup.registration(kind, registered.get(kind))
+    yield from checkup.expiry()
+    yield from checkup.replicas()
+    yield from checkup.coverage(registered, found)
+    for metal3_kind, crd in found.items():
+        if metal3_kind in METAL3_KINDS:
+            yield checkup.converter(metal3_kind, crd)
+
+
+class _Checkup:
+    def __init__(
+        self, client: Client, endpoint: Endpoint, record: InstallRecord, now: datetime
+    ) -> None:
+        self._client = client
+        self._endpoint = endpoint
+        self._record = record
+        self._now = now
+        self._answers = True
+        self._leaf, self._authorities = _certificates(client, endpoint)
+        where = f" --url {endpoint.url} --cert-dir DIR" if endpoint.url else ""
+        self._install = f"keelhook install{where}"
+        self._look = (
+            "see the log of `keelhook serve`"
+            if endpoint.url
+            else f"see `kubectl -n {endpoint.namespace} logs deploy/{NAME}`"
+        )
+
+    def registration(self, kind: str, registration: Json | None) -> Iterator[Finding]:
+        again = f"run `{self._install}`"
+        if registration is None:
+            yield Finding(Level.PROBLEM, f"{kind} {NAME} is missing", again)
+            return
+        name, webhooks = title(registration), registration.get("webhooks", [])
+        for webhook in webhooks:
+            if address_of(webhook["clientConfig"]) != self._endpoint.address(PATHS[kind]):
+                message = f"{name}: {webhook['name']} points away from {self._endpoint}"
+                yield Finding(Level.PROBLEM, message, again)
+        stale = any(self._is_stale(webhook["clientConfig"]) for webhook in webhooks)
+        if stale:
+            yield Finding(Level.PROBLEM, f"{name} has a stale caBundle", again)
+        if complaint := why_unanswered(self._client, registration):
+            self._answers = False
+            revive = f"{self._look}; to let writes through meanwhile, run `keelhook uninstall`"
+            message = f"{name} does not answer: {complaint}"
+            yield Finding(Level.PROBLEM, message, again if stale else revive)
+        else:
+            yield Finding(Level.OK, f"{name} answers at {self._endpoint}")
+
+    def expiry(self) -> Iterator[Finding]:
+        if self._leaf is None:
+            yield Finding(Level.WARNING, "the certificate cannot be read from here", self._look)
+        else:
+            remedy = f"renewal has failed, or the certificate is not Keelhook's; {self._look}"
+            yield self._lifetime("the certificate", self._leaf, remedy)
+        if trusted := certificates_in(self._endpoint.ca_bundle):
+            newest = max(trusted, key=lambda each: each.not_valid_after_utc)
+            yield self._lifetime("the CA", newest, f"run `{self._install}` to register the next")
+
+    def replicas(self) -> Iterator[Finding]:
+        if self._endpoint.url:
+            return
+        deployment = self._client.get(path_of(DEPLOYMENT, NAME, self._endpoint.namespace)) or {}
+        ready = deployment.get("status", {}).get("readyReplicas", 0)
+        if ready < 2:
+            remedy = f"see `kubectl -n {self._endpoint.namespace} describe deploy,pods`"
+            yield Finding(Level.WARNING, f"{ready} of at least 2 replicas are ready", remedy)
+        else:
+            yield Finding(Level.OK, f"{ready} replicas are ready")
+
+    def coverage(
+        self, registered: Mapping[str, Json], found: Mapping[Kind, Json]
+    ) -> Iterator[Finding]:
+        old_only = crds.old_only_kinds(found)
+        missing = set()
+        for wanted in registrations(self._endpoint, self._record.settings(), old_only):
+            if wanted["kind"] in registered:
+                missing |= _matches(wanted) - _matches(registered[wanted["kind"]])
+        outdated = {crd_name for crd_name, *_ in missing}
+        if names := [kind.name for kind in found if kind.crd_name in outdated]:
+            message = f"the webhooks are not registered as these CRDs need: {', '.join(names)}"
+            yield Finding(Level.PROBLEM, message, f"run `{self._install}`")
+        for kind, crd in found.items():
+            served = crds.served_versions(crd)
+            if kind not in old_only and served.isdisjoint(kind.versions):
+                message = f"{kind.name} is not guarded: Keelhook knows none of its versions"
+                remedy = f"use a Keelhook that knows {' or '.join(sorted(served))}"
+                yield Finding(Level.WARNING, message, remedy)
+
+    def converter(self, kind: Kind, crd: Json) -> Finding:
+        take = f"run `{self._install} --conversion`"
+        config = crds.converter_of(crd)
+        if config and crds.converted_by_keelhook(crd, self._endpoint):
+            if fault := self._conversion_fault(kind, crd, config, take):
+                return Finding(
+                    Level.PROBLEM, f"{kind.name} is converted by Keelhook, but {fault[0]}", fault[1]
+                )
+            return Finding(Level.OK, f"{kind.name} is converted by Keelhook")
+        by = f"{kind.name} is converted by {crds.describe_address(config) if config else 'nobody'}"
+        if reason := crds.why_not_convertible(crd):
+            return Finding(Level.OK, f"{by}: {reason}")
+        if self._record.conversion or ConverterRecord.on(crd):
+            message = f"{by}, not by Keelhook; it was upgraded or added since the install"
+            return Finding(Level.PROBLEM, message, take)
+        if config is None:
+            return Finding(Level.WARNING, f"{by}, so v1beta1 clients lose fields", take)
+        return Finding(Level.OK, by)
+
+    def _conversion_fault(
+        self, kind: Kind, crd: Json, config: Json, take: str
+    ) -> tuple[str, str] | None:
+        injector = crd["metadata"].get("annotations", {}).get(INJECT_CA_FROM)
+        if address_of(config) != self._endpoint.address(crds.CONVERT_PATH):
+            return f"at an old address, {crds.describe_address(config)}", take
+        if injector != self._endpoint.annotations.get(INJECT_CA_FROM):
+            return f"its {INJECT_CA_FROM} would bring in another CA, or none", take
+        if self._is_stale(config):
+            return "its caBundle is stale", take
+        if unknown := crds.unknown_versions(crd):
+            remedy = "upgrade Keelhook, or run `keelhook uninstall`"
+            return f"Keelhook cannot convert {', '.join(unknown)}", remedy
+        if not self._answers:
+            return "Keelhook does not answer", "mend the webhooks, as above"
+        if complaint := why_unconverted(self._client, kind):
+            return f"conversion fails: {complaint}", self._look
+        return None
+
+    def _is_stale(self, config: Json) -> bool:
+        trusted = certificates_in(bundle_of(config))
+        if self._leaf is None:
+            return bundle_of(config) != self._endpoint.ca_bundle
+        if not set(self._authorities) <= set(trusted):
+            return True
+        # A chain through an intermediate cannot be judged here; then the probe's bundle is.
+        if self._leaf in trusted or signed_by_any(self._leaf, trusted):
+            return False
+        return issued_here(self._leaf) or bundle_of(config) != self._endpoint.ca_bundle
+
+    def _lifetime(self, name: str, certificate: x509.Certificate, remedy: str) -> Finding:
+        end = certificate.not_valid_after_utc
+        if end < self._now:
+            return Finding(Level.PROBLEM, f"{name} expired on {end:%Y-%m-%d}", remedy)
+        message = f"{name} expires on {end:%Y-%m-%d}, in {(end - self._now).days} days"
+        # Keelhook and cert-manager both renew long before the last sixth.
+        if end - self._now < (end - certificate.not_valid_before_utc) / 6:
+            return Finding(Level.PROBLEM, message, remedy)
+        return Finding(Level.OK, message)
+
+
+def _certificates(
+    client: Client, endpoint: Endpoint
+) -> tuple[x509.Certificate | None, list[x509.Certificate]]:
+    """The serving certificate and its authorities, as far as they can be read from here."""
+    served = bundle = b""
+    if endpoint.url:
+        url = urlsplit(endpoint.url)
+        with contextlib.suppress(OSError):
+            address = (url.hostname or "", url.port or 443)
+            served = ssl.get_server_certificate(address, timeout=3).encode()
+    else:
+        name = CERT_MANAGER_SECRET if endpoint.cert_manager else OWN_SECRET
+        with contextlib.suppress(ApiError):
+            files = secret_files(client.get(path_of(SECRET, name, endpoint.namespace)))
+            served, bundle = files.get(CERTIFICATE, b""), files.get(BUNDLE, b"")
+    return next(iter(certificates_in(served)), None), certificates_in(bundle)
+
+
+def _matches(registration: Json) -> set[tuple[str, ...]]:
+    return {
+        (f"{resource.partition('/')[0]}.{group}", resource, version, operation, webhook["name"])
+        for webhook in registration.get("webhooks", [])
+        for rule in webhook.get("rules", [])
+        for group in rule["apiGroups"]
+        for resource in rule["resources"]
+        for version in rule["apiVersions"]
+        for operation in rule["operations"]
+    }
