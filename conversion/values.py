@@ -32,9 +32,9 @@ class Respell(Step):
         self.old, self.new = (name,), (self._new_name,)
         self._shape, self._filler, self._default = shape, filler, default
         # The API server fills in the default behind our back, which is not an edit.
-        absent_forms = [
-            form for form in (default, {} if filler == {} else None) if form is not None
-        ]
+        absent_forms = [] if default is None else [default]
+        if filler == {}:  # Unlike "" and 0, v1beta2 can hold this filler too.
+            absent_forms.append({})
         self._means_absent = shapes.one_of(*absent_forms)
         self.wakes_up = name if filler is None else ALWAYS
         self.wakes_down = to if filler is None else ALWAYS
