@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import socket
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from keelhook.app.cluster.client import ApiError, Client
 from keelhook.app.sandbox.binaries import find_kubernetes
-from keelhook.app.sandbox.processes import LOOPBACK, Child, free_ports
+from keelhook.app.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
 
 
 class ControlPlane:
@@ -72,7 +71,7 @@ class ControlPlane:
             "--disable-admission-plugins=ServiceAccount",
         ]
         self._api_server = Child(command, self.folder / "kube-apiserver.log")
-        self._api_server.wait_until(lambda: _accepts(self._port))
+        self._api_server.wait_until(lambda: accepts_connections(self._port))
         client = Client(self.kubeconfig)
         self._api_server.wait_until(lambda: _is_ready(client))
 
@@ -117,12 +116,7 @@ class ControlPlane:
             "--unsafe-no-fsync",
         ]
         self._etcd = Child(command, self.folder / "etcd.log")
-        self._etcd.wait_until(lambda: _accepts(self._etcd_port))
-
-
-def _accepts(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0
+        self._etcd.wait_until(lambda: accepts_connections(self._etcd_port))
 
 
 def _is_ready(client: Client) -> bool:

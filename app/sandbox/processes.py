@@ -18,6 +18,11 @@ def free_ports(count: int) -> list[int]:
         return [each.getsockname()[1] for each in held]
 
 
+def accepts_connections(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
 class Child:
     def __init__(
         self, command: Sequence[str | Path], log: Path, *, env: Mapping[str, str] | None = None

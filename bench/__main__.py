@@ -1,0 +1,57 @@
+"""`make bench`. Every part is bounded, and talks to loopback alone."""
+
+import argparse
+import ipaddress
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from bench import check_scaling, cluster, conversion_scaling, cpu, serving
+from keelhook.app.errors import UserError
+
+PARTS = ("cpu", "serving", "cluster", "files")
+
+
+def loopback_url(url: str) -> str:
+    host = urlsplit(url).hostname or ""
+    if host != "localhost" and not ipaddress.ip_address(host).is_loopback:
+        raise argparse.ArgumentTypeError(f"{url} is not on loopback")
+    return url.rstrip("/")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
+    parser.add_argument("--rounds", type=int, default=9, help="of the CPU comparison")
+    parser.add_argument("--peer", type=loopback_url, metavar="URL", help="a running webhook")
+    parser.add_argument("--peer-pid", type=int, metavar="N", help="the peer's process")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the CPU comparison")
+    options = parser.parse_args()
+    if (options.peer is None) != (options.peer_pid is None):
+        parser.error("--peer and --peer-pid go together")
+    peer = (options.peer, options.peer_pid) if options.peer else None
+
+    sys.stdout.reconfigure(line_buffering=True)
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for part in options.only or PARTS:
+        with tempfile.TemporaryDirectory(prefix="keelhook-bench-") as scratch:
+            match part:
+                case "cpu":
+                    cpu.run(Path(scratch), options.rounds, peer, options.chart)
+                case "serving":
+                    serving.run(Path(scratch))
+                case "cluster":
+                    cluster.run(Path(scratch))
+                case "files":
+                    check_scaling.main()
+                    conversion_scaling.main()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except UserError as error:
+        sys.exit(f"bench: {error}")

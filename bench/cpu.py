@@ -1,0 +1,123 @@
+"""Server CPU per request, over TLS with keep-alive: Keelhook, the floor, OPA and any peer."""
+
+import contextlib
+import statistics
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bench import chart, load, workload
+from keelhook.app.errors import UserError
+from keelhook.app.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
+from keelhook.app.sandbox.webhook import LocalWebhook
+
+_HERE = Path(__file__).parent
+_SECONDS = 2
+
+
+@dataclass
+class Contender:
+    name: str
+    url: str
+    pid: int
+    #: By job: where it is asked, and its microseconds a request in each round.
+    paths: dict[str, str]
+    costs: dict[str, list[float]] = field(default_factory=dict)
+
+
+def run(scratch: Path, rounds: int, peer: tuple[str, int] | None, svg: Path | None) -> None:
+    reviews = {"admission": workload.admission(), "conversion": workload.conversion_of_one()}
+    with contextlib.ExitStack() as stack:
+        contenders = _start(stack, scratch, peer)
+        floor = contenders[0]
+        for contender in contenders[1:]:
+            _check(contender, reviews, knows_duplicates=contender.name != "peer")
+        for number in range(rounds + 1):
+            for job, review in reviews.items():
+                # Each round starts with another contender, so that drift favours none.
+                shift = number % len(contenders)
+                for contender in contenders[shift:] + contenders[:shift]:
+                    if job in contender.paths:
+                        cost = _cost(contender, job, workload.encode(review))
+                        if number:  # The first round only warms up.
+                            contender.costs.setdefault(job, []).append(cost)
+
+    print(f"\nServer CPU a request: median of {rounds} rounds (lowest to highest)")
+    bars = []
+    for job in reviews:
+        for contender in contenders:
+            if costs := contender.costs.get(job):
+                ratios = [ours / base for ours, base in zip(costs, floor.costs[job], strict=True)]
+                ratio, cost = statistics.median(ratios), statistics.median(costs)
+                bars.append((f"{job}: {contender.name}", ratio))
+                print(
+                    f"  {job:<11}{contender.name:<9}{cost:6.1f} µs  {ratio:5.2f} times the floor "
+                    f"({min(ratios):.2f} to {max(ratios):.2f})"
+                )
+    if svg is not None:
+        svg.write_text(chart.bars("Server CPU a request, in times the floor", bars, "Keelhook"))
+
+
+def _start(
+    stack: contextlib.ExitStack, scratch: Path, peer: tuple[str, int] | None
+) -> list[Contender]:
+    keelhook = stack.enter_context(LocalWebhook(scratch))
+    certs = keelhook.cert_dir
+    floor_port, opa_port = free_ports(2)
+
+    def child(name: str, port: int, *command: str | Path) -> tuple[str, str, int]:
+        started = Child(command, scratch / f"{name}.log")
+        stack.callback(started.kill)
+        started.wait_until(lambda: accepts_connections(port))
+        return name, f"https://{LOOPBACK}:{port}", started.process.pid
+
+    floor = child("floor", floor_port, sys.executable, _HERE / "floor.py", str(floor_port), certs)
+    opa = child(
+        "OPA",
+        opa_port,
+        *(load.program("opa"), "run", "--server", "--skip-version-check", "--log-level=error"),
+        f"--addr={LOOPBACK}:{opa_port}",
+        f"--tls-cert-file={certs / 'tls.crt'}",
+        f"--tls-private-key-file={certs / 'tls.key'}",
+        _HERE / "rules.rego",
+    )
+    both = {"admission": workload.VALIDATE, "conversion": "/convert"}
+    contenders = [
+        Contender(*floor, both),
+        Contender("Keelhook", keelhook.url, keelhook.child.process.pid, both),
+        Contender(*opa, {"admission": "/"}),
+    ]
+    for contender in contenders:
+        load.pin_server(contender.pid)
+    return [*contenders, Contender("peer", *peer, both)] if peer else contenders
+
+
+def _check(contender: Contender, reviews: dict[str, dict], *, knows_duplicates: bool) -> None:
+    """A fast wrong answer is worth nothing. Upstream leaves duplicates to the schema."""
+    valid = reviews["admission"]
+    cases = {
+        "a valid template": (valid, True),
+        "a valid mapping": (workload.with_mapping(valid, ("a", "default"), ("b", "default")), True),
+        "another namespace": (workload.with_mapping(valid, ("a", "elsewhere")), False),
+    }
+    if knows_duplicates:
+        twice = workload.with_mapping(valid, ("a", "default"), ("a", "default"))
+        cases["a repeated domain"] = (twice, False)
+    with load.client(contender.url) as http:
+        for case, (review, allowed) in cases.items():
+            response = http.post(contender.paths["admission"], json=review).json()["response"]
+            if (response["uid"], response["allowed"]) != (review["request"]["uid"], allowed):
+                raise UserError(f"{contender.name} misjudges {case}: {response}")
+        if "conversion" in contender.paths:
+            request = reviews["conversion"]["request"]
+            response = http.post("/convert", json=reviews["conversion"]).json()["response"]
+            [before], [after] = request["objects"], response["convertedObjects"]
+            expected = request["desiredAPIVersion"], before["spec"]["image"].get("diskFormat")
+            if (after["apiVersion"], after["spec"]["image"].get("format")) != expected:
+                raise UserError(f"{contender.name} converts wrongly: {after}")
+
+
+def _cost(contender: Contender, job: str, body: bytes) -> float:
+    before = load.cpu_seconds(contender.pid)
+    requests = load.hammer(contender.url + contender.paths[job], body, _SECONDS)
+    return (load.cpu_seconds(contender.pid) - before) / requests * 1e6

@@ -1,0 +1,73 @@
+"""Send requests with wrk, or one at a time, and read what they cost the server."""
+
+import contextlib
+import functools
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx
+import psutil
+
+from keelhook.app.errors import UserError
+from keelhook.app.sandbox.binaries import find_programs
+
+CONNECTIONS = 8
+_SCRIPT = Path(__file__).with_name("post.lua")
+_CORES = sorted(os.sched_getaffinity(0))
+
+
+@functools.cache
+def program(name: str) -> Path:
+    return find_programs([name], [name], name)[name]
+
+
+def client(url: str) -> httpx.Client:
+    # Like wrk, it checks no certificate: a peer's CA is not known, and all is on loopback.
+    json = {"Content-Type": "application/json"}
+    return httpx.Client(base_url=url, verify=False, trust_env=False, timeout=60, headers=json)
+
+
+def pin_server(pid: int) -> None:
+    """One core for servers and another for wrk, so that neither disturbs the other."""
+    for thread in psutil.Process(pid).threads():
+        os.sched_setaffinity(thread.id, _CORES[:1])
+
+
+@contextlib.contextmanager
+def running_wrk(
+    url: str, body: bytes, seconds: int, connections: int = CONNECTIONS
+) -> Iterator[subprocess.Popen]:
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(body)
+        file.flush()
+        options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=10s", "-s", _SCRIPT]
+        command = [program("wrk"), *options, url, "--", file.name]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
+            os.sched_setaffinity(wrk.pid, _CORES[-1:])
+            yield wrk
+
+
+def requests_done(wrk: subprocess.Popen) -> int:
+    report, _ = wrk.communicate()
+    done = re.search(r"(\d+) requests in", report)
+    if done is None or "Non-2xx" in report or "Socket errors" in report:
+        raise UserError(f"some requests failed:\n{report}")
+    return int(done[1])
+
+
+def hammer(url: str, body: bytes, seconds: int) -> int:
+    with running_wrk(url, body, seconds) as wrk:
+        return requests_done(wrk)
+
+
+def cpu_seconds(pid: int) -> float:
+    times = psutil.Process(pid).cpu_times()
+    return times.user + times.system
+
+
+def resident_mb(pid: int) -> float:
+    return psutil.Process(pid).memory_info().rss / 1e6

@@ -1,0 +1,120 @@
+"""Bad bodies, against a server whose memory is capped. bench/ times the refusals."""
+
+import contextlib
+import json
+import resource
+import socket
+import ssl
+
+import pytest
+
+from tests.support.api import eventually
+from tests.support.objects import V1BETA1, admission_review, conversion_review, machine
+
+MIB = 1024 * 1024
+DEEP = b"[" * 200_000 + b"]" * 200_000
+ALIAS_BOMB = "apiVersion: v1\nkind: A\na0: &a0 [x, x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 30)
+)
+
+
+def holding(review, inside):
+    return json.dumps(review).encode().replace(b'"install"', inside)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def capped(webhook):
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("capping another process's memory needs Linux")
+    resource.prlimit(webhook.child.process.pid, resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
+
+
+def connect(webhook):
+    trust = ssl.create_default_context(cafile=webhook.ca_file)
+    trust.set_alpn_protocols(["h2", "http/1.1"])
+    plain = socket.create_connection(("127.0.0.1", webhook.port), timeout=30)
+    return trust.wrap_socket(plain, server_hostname="127.0.0.1")
+
+
+def head(length):
+    return b"POST /validate HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % length
+
+
+def serves(http):
+    return http.post("/validate", json=admission_review(machine())).json()["response"]["allowed"]
+
+
+@pytest.mark.parametrize("route", ["/validate", "/mutate", "/convert?to=v1beta2"])
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        pytest.param(b"", 400, id="empty"),
+        pytest.param(bytes(range(256)) * 4096, 400, id="binary"),
+        pytest.param(DEEP, 400, id="deep JSON"),
+        pytest.param(b"a: " + DEEP, 400, id="deep YAML"),
+        pytest.param(b"- " * 200_000, 400, id="deep block YAML"),
+        pytest.param(holding(admission_review(machine()), DEEP), 400, id="deep admission"),
+        pytest.param(holding(conversion_review([machine()], V1BETA1), DEEP), 400, id="deep batch"),
+        pytest.param(ALIAS_BOMB, 400, id="alias bomb"),
+        pytest.param(b"[" + b"{}," * (2 * MIB) + b"{}]", 400, id="wide"),
+        pytest.param(b" " * (8 * MIB + 1), 413, id="oversized"),
+    ],
+)
+def test_a_bad_body_is_refused_and_others_are_served(http, route, body, status):
+    answer = http.post(route, content=body)
+
+    assert (answer.status_code, answer.json()["allowed"]) == (status, False)
+    assert serves(http)
+
+
+@pytest.mark.parametrize("route", ["/validate", "/mutate"])
+@pytest.mark.parametrize("depth", range(900, 1001, 20))
+def test_nesting_near_the_parsers_limit_is_never_a_500(http, route, depth):
+    review = admission_review(machine(api_version=V1BETA1))
+
+    answer = http.post(route, content=holding(review, b"[" * depth + b"]" * depth))
+
+    assert answer.status_code in (200, 400)
+
+
+def test_an_oversized_body_of_unstated_length(http):
+    assert http.post("/validate", content=(b" " * MIB for _ in range(64))).status_code == 413
+
+
+def test_large_bodies_share_a_budget_that_small_ones_do_not_need(webhook, http):
+    large = admission_review(machine(providerID="x" * 7 * MIB))
+    with contextlib.ExitStack() as stack:
+        for _ in range(9):
+            stack.enter_context(connect(webhook)).sendall(head(8 * MIB) + b" " * 7 * MIB)
+
+        eventually(lambda: http.post("/validate", json=large).status_code == 429)
+        assert serves(http)
+
+    eventually(lambda: http.post("/validate", json=large).status_code == 200)
+
+
+def test_requests_that_never_finish_are_cut_off_and_idle_connections_are_not(webhook, http):
+    with connect(webhook) as slow_head, connect(webhook) as slow_body, connect(webhook) as idle:
+        idle.sendall(b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
+        while not idle.recv(4096).endswith(b"ok\n"):
+            pass
+        slow_head.sendall(b"POST /validate HTTP/1.1\r\nHost")
+        slow_body.sendall(head(100) + b"{")
+
+        assert serves(http)
+        assert (slow_head.recv(1), slow_body.recv(1)) == (b"", b"")
+
+        idle.sendall(b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
+        assert idle.recv(4096).startswith(b"HTTP/1.1 200")
+
+
+def test_endless_headers_are_refused(webhook):
+    with connect(webhook) as connection:
+        connection.sendall(b"POST /validate HTTP/1.1\r\nX: " + b"x" * 65_536)
+
+        assert connection.recv(4096).startswith(b"HTTP/1.1 400")
+
+
+def test_only_http_1_1_is_offered(webhook):
+    with connect(webhook) as connection:
+        assert connection.selected_alpn_protocol() == "http/1.1"

@@ -1,0 +1,49 @@
+import pytest
+
+from keelhook.app.explain import Example, reference_page
+from keelhook.webhooks.catalog import RULES
+from keelhook.webhooks.verdict import Severity
+from tests.support.commands import keelhook
+from tests.support.shared import ROOT
+
+every_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
+
+
+@every_rule
+def test_the_failing_example_fails(rule):
+    findings = Example.of(rule).judge("failing").findings
+
+    assert {found.severity for found in findings if found.rule == rule.id} == {Severity(rule.mode)}
+
+
+@every_rule
+def test_the_passing_example_passes(rule):
+    verdict = Example.of(rule).judge("passing")
+
+    assert verdict.applied
+    assert [found for found in verdict.findings if found.refuses or found.rule == rule.id] == []
+
+
+def test_rules_and_examples_pair_off():
+    examples = (ROOT / "webhooks/rules/examples").glob("*.yaml")
+
+    assert sorted(path.stem for path in examples) == sorted(rule.id for rule in RULES)
+
+
+def test_the_reference_page_is_current():
+    page = (ROOT / "docs/rules.md").read_text()
+
+    assert page == reference_page() + "\n", "run: keelhook explain --markdown > docs/rules.md"
+
+
+def test_an_entry_shows_the_message():
+    shown = keelhook("explain", "well-formed").stdout
+
+    assert '# spec.dataTemplate: "rack-1" is not a mapping; write a mapping here\n' in shown
+
+
+def test_a_misspelt_id_is_told_the_nearest():
+    done = keelhook("explain", "wellformed")
+
+    assert done.returncode == 2
+    assert done.stderr == 'keelhook: "wellformed" is no rule; did you mean "well-formed"?\n'

@@ -1,0 +1,124 @@
+"""The server as a process: its start, settings, logs, metrics and end."""
+
+import json
+import signal
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from keelhook.app.sandbox.webhook import LocalWebhook
+from tests.support.api import eventually
+from tests.support.commands import https_client, keelhook
+from tests.support.objects import (
+    V1BETA1,
+    admission_review,
+    borrowing_machine,
+    conversion_review,
+    machine,
+)
+
+HEAD = "apiVersion: keelhook.io/v1\n"
+
+
+@pytest.fixture
+def config(tmp_path):
+    path = tmp_path / "config.yaml"
+    path.write_text(HEAD)
+    return path
+
+
+@pytest.fixture
+def webhook(tmp_path, config):
+    with LocalWebhook(tmp_path, ["--config", config]) as webhook:
+        yield webhook
+
+
+@pytest.fixture
+def http(webhook):
+    with https_client(webhook) as client:
+        yield client
+
+
+def borrow(http):
+    return http.post("/validate", json=admission_review(borrowing_machine())).json()["response"]
+
+
+def metric(http, name, **labels):
+    families = text_string_to_metric_families(http.get("/metrics").text)
+    [value] = [
+        sample.value
+        for family in families
+        for sample in family.samples
+        if (sample.name, sample.labels) == (f"keelhook_{name}", labels)
+    ]
+    return value
+
+
+def test_settings_follow_the_file_but_not_into_a_mistake(webhook, http, config):
+    assert borrow(http)["allowed"] is False
+
+    config.write_text(HEAD + "rules: {metal3-data-template-namespace: audit}")
+    eventually(lambda: borrow(http)["allowed"])
+    audited = borrow(http)
+    assert audited["auditAnnotations"] == {
+        "metal3-data-template-namespace": "spec.dataTemplate.namespace: "
+        '"core" is another namespace; use "edge" or leave it out'
+    }
+    assert "warnings" not in audited
+
+    config.write_text(HEAD + "rules: {metal3-data-template-namespaces: deny}")
+    eventually(lambda: metric(http, "config_reload_ok") == 0)
+    assert borrow(http) == audited
+    assert "keeping the last good one" in webhook.log.read_text()
+
+
+def test_logs_name_the_request_and_the_rule_but_quote_nothing(webhook, http):
+    borrow(http)
+
+    lines = [json.loads(line) for line in webhook.log.read_text().splitlines()]
+
+    assert (lines[-1]["message"], lines[-1]["uid"]) == ("denied", "review-1")
+    assert lines[-1]["rules"] == ["metal3-data-template-namespace"]
+    assert "core" not in json.dumps(lines)
+
+
+def test_metrics_count_and_take_no_label_from_a_caller(http):
+    borrow(http)
+    http.post("/validate-stranger", json=admission_review({"apiVersion": "v1", "kind": "Stranger"}))
+    http.post("/convert", json=conversion_review([machine()] * 3, V1BETA1))
+    http.post("/convert", content=b"")
+
+    assert metric(http, "admissions_total", route="validate", verdict="denied") == 1
+    assert metric(http, "admissions_total", route="validate", verdict="allowed") == 1
+    assert (
+        metric(http, "findings_total", rule="metal3-data-template-namespace", severity="deny") == 1
+    )
+    assert metric(http, "conversions_total", kind="Metal3Machine", to="v1beta1") == 3
+    assert metric(http, "request_duration_seconds_count", route="validate") == 2
+    assert metric(http, "bad_requests_total", code="400") == 1
+    assert metric(http, "certificate_expiry_timestamp_seconds") > 1.7e9
+    assert "stranger" not in http.get("/metrics").text.lower()
+
+
+def test_sigterm_fails_readiness_while_still_serving_then_exits_0(webhook, http):
+    webhook.child.process.send_signal(signal.SIGTERM)
+
+    eventually(lambda: http.get("/readyz").status_code == 503)
+    assert borrow(http)["allowed"] is False
+    assert http.get("/healthz").status_code == 200
+    assert webhook.child.process.wait(60) == 0
+
+
+def test_a_port_in_use_is_named(webhook, tmp_path):
+    done = keelhook("serve", "--port", webhook.port, "--cert-dir", webhook.cert_dir)
+
+    assert done.returncode == 2
+    assert f"keelhook: cannot listen on 127.0.0.1 port {webhook.port}: " in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["--config", "--objects", "--kubeconfig", "--client-ca"])
+def test_a_missing_file_is_named(tmp_path, flag):
+    done = keelhook("serve", "--port", 0, "--cert-dir", tmp_path, flag, tmp_path / "absent")
+
+    assert done.returncode == 2
+    assert str(tmp_path / "absent") in done.stderr

@@ -1,0 +1,46 @@
+import pytest
+
+from keelhook.webhooks.fields import ROOT
+from keelhook.webhooks.selectors import Selector
+
+
+def expression(operator, *values, key="tier"):
+    return {"matchExpressions": [{"key": key, "operator": operator, "values": list(values)}]}
+
+
+@pytest.mark.parametrize(
+    ("selector", "gold", "silver", "unlabelled"),
+    [
+        ({}, True, True, True),
+        ({"matchLabels": {"tier": "gold"}}, True, False, False),
+        (expression("In", "gold"), True, False, False),
+        (expression("NotIn", "gold"), False, True, True),
+        (expression("Exists"), True, True, False),
+        (expression("DoesNotExist"), False, False, True),
+        ({"matchLabels": {"tier": "gold"}, **expression("NotIn", "gold")}, False, False, False),
+    ],
+)
+def test_matching(selector, gold, silver, unlabelled):
+    matches = Selector.model_validate(selector).matches
+
+    assert [*map(matches, [{"tier": "gold"}, {"tier": "silver"}, {}])] == [gold, silver, unlabelled]
+
+
+@pytest.mark.parametrize(
+    ("selector", "blamed"),
+    [
+        (expression("In", "", key="example.com/tier"), []),
+        (expression("in", "gold"), ["matchExpressions[0].operator"]),
+        (expression("In"), ["matchExpressions[0].values"]),
+        (expression("Exists", "gold"), ["matchExpressions[0].values"]),
+        (expression("In", "a b"), ["matchExpressions[0].values[0]"]),
+        (expression("Exists", key="/tier"), ["matchExpressions[0].key"]),
+        (expression("Exists", key="a/b/c"), ["matchExpressions[0].key"]),
+        ({"matchLabels": {"tier": "x" * 64}}, ["matchLabels.tier"]),
+        ({"matchLabels": {"tier": "gold\n"}}, ["matchLabels.tier"]),
+    ],
+)
+def test_validity(selector, blamed):
+    faults = Selector.model_validate(selector).faults(ROOT)
+
+    assert [str(fault.field) for fault in faults] == blamed
