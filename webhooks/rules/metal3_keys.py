@@ -45,10 +45,7 @@ _DATA_TEMPLATE: dict[str, str | None] = {
     **{f"networkData.networks.{name}.*.routes": "network" for name in _NETWORK_LISTS},
     **{f"networkData.networks.{name}.*.routes.*.services.dns": None for name in _NETWORK_LISTS},
 }
-_MACHINE: dict[str, str | None] = {
-    "hostSelector.matchExpressions": "key",
-    "hostSelector.matchExpressions.*.values": None,
-}
+_MACHINE: dict[str, str | None] = {"hostSelector.matchExpressions": "key"}
 _CLUSTER: dict[str, str | None] = {"failureDomains": "name"}
 
 _PLACES = (

@@ -1,0 +1,12 @@
+failing:
+  apiVersion: karpenter.hypershift.openshift.io/v1
+  kind: OpenshiftEC2NodeClass
+  metadata: {name: workers}
+  spec:
+    metadataOptions: {httpTokens: Optional}
+passing:
+  apiVersion: karpenter.hypershift.openshift.io/v1
+  kind: OpenshiftEC2NodeClass
+  metadata: {name: workers}
+  spec:
+    metadataOptions: {httpTokens: Required}

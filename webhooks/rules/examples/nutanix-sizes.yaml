@@ -1,0 +1,20 @@
+failing:
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+  kind: NutanixMachine
+  metadata: {name: worker-0, namespace: edge}
+  spec:
+    image: {type: name, name: ubuntu}
+    vcpuSockets: 2
+    vcpusPerSocket: 1
+    memorySize: 2G
+    systemDiskSize: 40Gi
+passing:
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+  kind: NutanixMachine
+  metadata: {name: worker-0, namespace: edge}
+  spec:
+    image: {type: name, name: ubuntu}
+    vcpuSockets: 2
+    vcpusPerSocket: 1
+    memorySize: 2048Mi
+    systemDiskSize: 40Gi
