@@ -1,13 +1,14 @@
 """Describe rules, for the terminal and for the reference page, from the same source."""
 
 import inspect
+import textwrap
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import takewhile
 from typing import Any
 
 from keelhook.app.errors import UserError
-from keelhook.app.files.reader import read_documents
-from keelhook.app.files.writer import dump_yaml
+from keelhook.app.files.reader import Document, read_documents
 from keelhook.webhooks import catalog
 from keelhook.webhooks.cluster import ObjectSet
 from keelhook.webhooks.engine import Engine
@@ -38,12 +39,21 @@ changes modes.
 class Example:
     """A rule's file in webhooks/rules/examples."""
 
-    parts: Json
+    document: Document
 
     @classmethod
     def of(cls, rule: Rule[Any]) -> "Example":
         file = files("keelhook.webhooks.rules") / "examples" / f"{rule.id}.yaml"
-        return cls(read_documents(file.read_bytes())[0].value)
+        return cls(read_documents(file.read_bytes())[0])
+
+    @property
+    def parts(self) -> Json:
+        return dict(self.document.value)
+
+    def text(self, part: str) -> str:
+        """The indented lines under one of the top-level keys."""
+        below = self.document.source.text.splitlines(True)[self.document.locate([part])[0] :]
+        return textwrap.dedent("".join(takewhile(lambda line: line[0].isspace(), below)))
 
     def judge(self, which: str) -> Verdict:
         """The verdict on the `failing` or the `passing` object."""
@@ -85,9 +95,9 @@ def entry(rule: Rule[Any]) -> str:
         f"- Kinds: {_kinds(rule)}",
     ]
     for part, heading in _PARTS.items():
-        if (value := example.parts.get(part)) is None:
+        if part not in example.parts:
             continue
-        text = dump_yaml(value if isinstance(value, list) else [value])
+        text = example.text(part)
         if part == "failing":
             findings = [found for found in example.judge(part).findings if found.rule == rule.id]
             text += "".join(f"# {found.field}: {found.message}\n" for found in findings)

@@ -2,6 +2,7 @@ import pytest
 
 from keelhook.app.configuration import SettingsFile, load_settings, parse_settings
 from keelhook.app.errors import UserError
+from tests.support.shared import ROOT
 
 HEAD = "apiVersion: keelhook.io/v1\n"
 
@@ -120,3 +121,9 @@ def test_a_bad_reload_keeps_the_last_good_settings_and_says_so_once(tmp_path, ca
     path.write_text(HEAD + "rules: {well-formed: audit}")
     assert file.reload()
     assert (file.healthy, file.settings.rules) == (True, {"well-formed": "audit"})
+
+
+def test_the_manuals_example_is_valid():
+    example = (ROOT / "docs/configuration.md").read_text().split("```yaml")[1].split("```")[0]
+
+    assert parse_settings(example.encode(), "the manual").imds.require_v2

@@ -1,6 +1,7 @@
 import pytest
 
 from keelhook.app.explain import Example, reference_page
+from keelhook.app.files.reader import read_documents
 from keelhook.webhooks.catalog import RULES
 from keelhook.webhooks.verdict import Severity
 from tests.support.commands import keelhook
@@ -22,6 +23,15 @@ def test_the_passing_example_passes(rule):
 
     assert verdict.applied
     assert [found for found in verdict.findings if found.refuses or found.rule == rule.id] == []
+
+
+@every_rule
+def test_what_is_shown_is_what_was_run(rule):
+    example = Example.of(rule)
+
+    shown = {part: read_documents(example.text(part).encode())[0].value for part in example.parts}
+
+    assert shown == example.parts
 
 
 def test_rules_and_examples_pair_off():

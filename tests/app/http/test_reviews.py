@@ -12,7 +12,10 @@ from tests.support.objects import (
     machine,
 )
 
-BORROWED = '"core" is another namespace; use "edge" or leave it out [keelhook: metal3-data-template-namespace]'
+BORROWED = (
+    '"core" is another namespace; use "edge" or leave it out '
+    "[keelhook: metal3-data-template-namespace]"
+)
 
 
 @pytest.mark.parametrize("version", ["v1", "v1beta1"])
