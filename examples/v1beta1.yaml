@@ -8,7 +8,7 @@ spec:
   template:
     spec:
       dataTemplate:
-        name: rack-1
+        name: default-network
       image:
         url: http://images.example/node.raw
         checksum: http://images.example/node.raw.sha256sum

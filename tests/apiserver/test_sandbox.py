@@ -30,6 +30,7 @@ def test_a_sandbox_denies_converts_and_leaves_nothing(control_plane, tmp_path):
                 command = [control_plane.programs["kubectl"], *where, *arguments]
                 return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
+            racks = kubectl("apply", "-f", "examples/three-racks")
             denied = kubectl("apply", "-f", "examples/denied.yaml")
             kubectl("apply", "-f", "examples/v1beta1.yaml")
             converted = kubectl("get", "m3mt", "-o", "jsonpath={..image.diskFormat}")
@@ -37,6 +38,7 @@ def test_a_sandbox_denies_converts_and_leaves_nothing(control_plane, tmp_path):
             sandbox.send_signal(signal.SIGINT)
         assert sandbox.wait(60) == 0
 
+    assert racks.returncode == 0, racks.stderr
     assert denied.returncode == 1
     assert denied.stderr in (ROOT / "README.md").read_text()
     assert converted.stdout == "raw"
