@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,9 @@ from keelhook.webhooks.verdict import Severity
 
 if TYPE_CHECKING:
     from keelhook.app.crds import Crds
+
+# A Secret's lines must not reach a CI log, even where they cannot be parsed.
+_SECRET = re.compile(r"kind\W+Secret\b")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -106,7 +110,7 @@ def _read(given: Input, envsubst: bool, problems: list[Entry]) -> list[Document]
         documents = read_source(source)
     except ReadError as error:
         place = Place(given.name, error.line, error.column)
-        if source is not None and "kind: Secret" not in source.text:
+        if source is not None and not _SECRET.search(source.text):
             place = place_in(given.name, source, error.line, error.column)
         problems.append(Entry(UNREADABLE, Severity.ERROR, error.message, place=place))
         return None

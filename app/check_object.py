@@ -94,8 +94,7 @@ class ObjectChecker:
         findings = verdict.findings
         by_schema = self._schema_findings(request, verdict.applied)
         if by_schema is not None:
-            refused = [finding for finding in findings if finding.refuses]
-            findings = [*findings, *_not_yet_told(by_schema, refused)]
+            findings = [*findings, *_not_yet_told(by_schema, findings)]
         elif not verdict.applied:
             return [*_unknown_version(request)] or None
         if has_gaps and not self.partial:
@@ -162,12 +161,16 @@ def _unknown_version(request: Request) -> Iterator[Finding]:
         yield not_checked(WELL_FORMED.id, _API_VERSION, why)
 
 
-def _not_yet_told(findings: Iterable[Finding], refused: list[Finding]) -> Iterator[Finding]:
+def _not_yet_told(by_schema: Iterable[Finding], by_rules: list[Finding]) -> Iterator[Finding]:
     """Rules word a fault better than a schema can, so theirs is the one to keep."""
-    told = {finding.field.path for finding in refused}
+    told = {finding.field.path for finding in by_rules if finding.refuses}
     around = {path[:depth] for path in told for depth in range(len(path))}
-    for finding in findings:
+    mentioned = {(finding.field.path, finding.severity) for finding in by_rules}
+    for finding in by_schema:
         path = finding.field.path
+        if (path, finding.severity) in mentioned:
+            continue
+        mentioned.add((path, finding.severity))
         # These concern a field as a whole, where a rule may name a part of it.
         whole = finding.reason in (Reason.DUPLICATE, Reason.FORBIDDEN, Reason.REQUIRED)
         if path not in told and not (whole and path in around):

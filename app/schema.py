@@ -7,7 +7,7 @@ from jsonschema import Draft4Validator, ValidationError
 
 from keelhook.app.errors import UserError
 from keelhook.app.file_rules import SCHEMA, UNKNOWN_FIELD
-from keelhook.app.schema_values import value_faults
+from keelhook.app.schema_values import PATTERN_IN_WORDS, value_faults
 from keelhook.webhooks.checks import holds_variable, repeats
 from keelhook.webhooks.fields import Field, Json, map_at
 from keelhook.webhooks.rule import Fault, NotChecked, Reason
@@ -27,8 +27,18 @@ _OWNER: Json = {"type": "object", "required": ["apiVersion", "kind", "name", "ui
 _METADATA: Json = {
     "type": "object",
     "properties": {
-        "name": {**_TEXT, "maxLength": 253, "pattern": rf"^({_DNS_LABEL}(\.{_DNS_LABEL})*)?$"},
-        "namespace": {**_TEXT, "maxLength": 63, "pattern": f"^({_DNS_LABEL})?$"},
+        "name": {
+            **_TEXT,
+            "maxLength": 253,
+            "pattern": rf"^({_DNS_LABEL}(\.{_DNS_LABEL})*)?$",
+            PATTERN_IN_WORDS: 'must be lowercase letters and digits, with "-" or "." between them',
+        },
+        "namespace": {
+            **_TEXT,
+            "maxLength": 63,
+            "pattern": f"^({_DNS_LABEL})?$",
+            PATTERN_IN_WORDS: 'must be lowercase letters and digits, with "-" between them',
+        },
         "labels": _TEXT_MAP,
         "annotations": _TEXT_MAP,
         "finalizers": {"type": "array", "items": _TEXT},

@@ -14,6 +14,9 @@ from keelhook.webhooks.fields import Field, Json
 from keelhook.webhooks.rule import Fault, Reason
 from keelhook.webhooks.wording import quote
 
+#: Beside a pattern of our own: what to say instead of quoting it.
+PATTERN_IN_WORDS = "x-keelhook-pattern-in-words"
+
 _TYPES = {
     "string": "text",
     "integer": "a whole number",
@@ -41,7 +44,6 @@ _FORMATS: dict[str, Callable[[str], object]] = {
     "date-time": lambda text: datetime.fromisoformat(text.upper()).tzinfo,
     "uri": re.compile(r"/|[a-z][-+.a-z0-9]*:", re.I).match,
 }
-_BITS = {"int32": 31, "int64": 63}
 
 
 def value_faults(obj: Json, schema: Json) -> Iterator[Fault]:
@@ -68,7 +70,8 @@ def _faults(error: Any, where: Field) -> Iterator[Fault]:
         limits = ("at least", "more than") if keyword == "minimum" else ("at most", "less than")
         yield Fault(where, f"{quote(value)} is out of range; use {limits[exclusive]} {bound}")
     elif keyword in ("type", "format", "pattern", "x-kubernetes-int-or-string"):
-        yield Fault(where, f"{quote(value)} {error.message}")
+        subject = f"is {quote(value)}, but" if isinstance(value, dict | list) else quote(value)
+        yield Fault(where, f"{subject} {error.message}")
     elif keyword == "multipleOf":
         yield Fault(where, f"{quote(value)} must be a multiple of {bound}")
     elif not error.schema.get("x-kubernetes-int-or-string"):
@@ -96,10 +99,8 @@ def _required(_: Any, names: list[str], value: Any, schema: Json) -> Iterator[Va
 
 
 def _format(_: Any, name: str, value: Any, schema: Json) -> Iterator[ValidationError]:
-    if type(value) is int and name in _BITS:
-        if not -(2 ** _BITS[name]) <= value < 2 ** _BITS[name]:
-            yield ValidationError(f"does not fit in an {name}")
-    elif isinstance(value, str) and name in _FORMATS:
+    # The API server does not enforce int32 and int64.
+    if isinstance(value, str) and name in _FORMATS:
         try:
             valid = bool(_FORMATS[name](value))
         except ValueError:
@@ -110,7 +111,7 @@ def _format(_: Any, name: str, value: Any, schema: Json) -> Iterator[ValidationE
 
 def _pattern(_: Any, pattern: str, value: Any, schema: Json) -> Iterator[ValidationError]:
     if isinstance(value, str) and (compiled := _compile(pattern)) and not compiled.search(value):
-        yield ValidationError(f"must match {pattern}")
+        yield ValidationError(schema.get(PATTERN_IN_WORDS) or f"must match {pattern}")
 
 
 @cache

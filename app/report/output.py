@@ -27,11 +27,11 @@ def render(report: Report, output: Format, *, colour: bool = False) -> Iterable[
         case Format.GITHUB:
             return github.render(report)
         case Format.JSON:
-            return [json.dumps(data.as_json(report))]
+            return [_json(data.as_json(report))]
         case Format.SARIF:
             from keelhook.app.report import sarif
 
-            return [json.dumps(sarif.as_sarif(report))]
+            return [_json(sarif.as_sarif(report))]
         case Format.JUNIT:
             from keelhook.app.report import junit
 
@@ -43,6 +43,11 @@ def print_report(report: Report, output: Format) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.stdout.writelines(f"{line}\n" for line in render(report, output, colour=_wants_colour()))
     sys.stdout.flush()
+
+
+def _json(value: object) -> str:
+    # Escaped, since CI runners take `##[` in a log for a command.
+    return json.dumps(value).replace("##", "#\\u0023")
 
 
 def _wants_colour() -> bool:

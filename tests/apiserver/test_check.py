@@ -1,0 +1,84 @@
+"""`check` and its reader, held against a real API server and kubectl."""
+
+import json
+from contextlib import nullcontext
+
+import pytest
+
+from keelhook.app.files.reader import read_documents
+from keelhook.app.files.writer import dump_yaml
+from tests.app.checking import DATA_TEMPLATE, HOST, MAPPED, brief, messages, report_on
+from tests.app.widgets import CRD, each_case, widget
+from tests.support.api import Refused
+from tests.support.stage import main_crds
+
+
+def parsed(text):
+    return read_documents(text.encode())[0].value
+
+
+@pytest.fixture(scope="module", autouse=True)
+def crds(stage):
+    stage.install_crds([*main_crds(), parsed(CRD)])
+
+
+def as_kubectl_reads(api, text):
+    finished = api.kubectl("patch", "--local", "-f-", "--type=merge", "-p{}", "-ojson", stdin=text)
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
+
+
+_SCALARS = """
+    y Off oN NULL ~ 0755 -0o17 0b_1 -0b11 +0x_f 089 0_8 1__0 1_ .5e1 ._5 .5_0 -.5 +.e1 1e-7 1e21
+    1e20 -9223372036854775809 18446744073709551615 0xffffffffffffffff 0x1ffffffffffffffff 0x 0o8
+    52:54:00:12:34:56 2026-01-01 1e999 1.2.3 1e 0. -0.0 0x1p2 ١٢ .Inf. +inf <<
+"""
+SCALARS = _SCALARS.split()
+
+
+def test_yaml_reads_as_in_kubectl(api):
+    text = widget(
+        "base: &base {a: 1, b: 2}\nother: &other {a: 3, c: 4}\n"
+        "before: {<<: *base, a: 0}\nafter: {a: 0, <<: *base}\nboth: {<<: [*base, *other]}\n"
+        "keys: {1: a, no: b, 1.5: c, 0x10: d}\ntwice: {a: {b: 1}, a: {c: 2}}\n"
+        "tags: [!!str 1, !!int '2', !!float 3, !Ref x, !!binary aGk=, ! 4]\n"
+        "scalars:\n" + "".join(f"- {scalar}\n" for scalar in SCALARS)
+    )
+
+    assert parsed(text) == as_kubectl_reads(api, text)
+
+
+def test_kubectl_reads_back_what_is_written(api):
+    texts = [*SCALARS, "", " a\n b ", "a\n---\nb\n", "a\x85b\u2028", "\x1b🚀", "${A}", "{{ a }}"]
+    obj = parsed(widget("")) | {"spec": {text: text for text in texts}, "n": [1e-7, 1e30, 2**62]}
+
+    assert as_kubectl_reads(api, dump_yaml([obj])) == obj
+
+
+@each_case
+def test_the_api_server_refuses_what_check_refuses(api, lines, message):
+    with pytest.raises(Refused, match=r"^(400|422)") if message else nullcontext():
+        created = api.create(parsed(widget(lines)), dryRun="All", fieldValidation="Strict")
+        assert created["kind"] == "Widget"
+
+
+def test_a_cluster_gives_its_crds(stage, tmp_path):
+    report = report_on(tmp_path, widget("spec: {size: 10}"), kubeconfig=stage.kubeconfig)
+
+    assert messages(report) == ["spec.size: 10 is out of range; use at most 9"]
+
+
+def test_facts_come_from_the_cluster_and_the_files_together(api, stage, namespace, tmp_path):
+    mapped, host, data_template = (
+        text.replace("namespace: edge", f"namespace: {namespace}")
+        for text in (MAPPED, HOST, DATA_TEMPLATE)
+    )
+
+    def rules(*texts):
+        report = report_on(tmp_path, mapped, *texts, kubeconfig=stage.kubeconfig)
+        return {" ".join(line.split()[1:3]) for line in brief(report)}
+
+    assert rules() == {"warn failure-domain-template-exists", "warn failure-domain-has-hosts"}
+    api.create(parsed(host))
+    assert rules() == {"warn failure-domain-template-exists"}
+    assert rules(data_template) == set()

@@ -1,0 +1,40 @@
+import pytest
+
+from keelhook.app.files.envsubst import fill
+from keelhook.app.files.reader import ReadError, Source, read_source
+
+ENVIRONMENT = {"NAME": "edge", "VERSION": "v1.34.3", "EMPTY": "", "LINES": "x: 1\nz: 2"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("${NAME}-${ NAME }", "edge-edge"),
+        ("$NAME $${NAME}", "$NAME ${NAME}"),
+        ("${NAME:=other} ${UNSET=a} ${UNSET:-b} ${EMPTY:=c}", "edge a b c"),
+        ("${UNSET:=${NAME}-vnet}", "edge-vnet"),
+        ('${UNSET:=["10.0.0.0/8"]}', '["10.0.0.0/8"]'),
+        ("${VERSION#v} ${VERSION##*.} ${VERSION%.*} ${VERSION%%.*}", "1.34.3 3 v1.34 v1"),
+        ("${VERSION/./-} ${VERSION//./-} ${NAME/#e/E} ${NAME/%e/E}", "v1-34.3 v1-34-3 Edge edgE"),
+        ("${NAME^} ${NAME^^} ${NAME:1} ${NAME:1:2} ${#NAME}", "Edge EDGE dge dg 4"),
+        ("${NAME[@]}", "${NAME[@]}"),
+    ],
+)
+def test_forms(text, expected):
+    filled = fill(Source(text), ENVIRONMENT)
+
+    assert (filled.text, filled.unset) == (expected, {})
+
+
+def test_an_unset_variable_stays_and_is_named():
+    filled = fill(Source("${NAME} ${A} ${B:=${C}} ${A}"), ENVIRONMENT)
+
+    assert (filled.text, filled.unset) == ("edge ${A} ${B:=${C}} ${A}", {"A": 8, "C": 13})
+
+
+def test_places_are_those_of_the_file():
+    (document,) = read_source(fill(Source("${LINES}\na: {b: ${NAME}, c: 1}\n"), ENVIRONMENT))
+
+    assert [document.locate(path) for path in [("z",), ("a", "c")]] == [(1, 1), (2, 17)]
+    with pytest.raises(ReadError, match="line 3, column 1: a tab"):
+        read_source(fill(Source("${LINES}\na:\n\tb: 1"), ENVIRONMENT))
