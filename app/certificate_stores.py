@@ -11,7 +11,7 @@ from pathlib import Path
 from keelhook.app.ca_bundles import CaBundles
 from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.errors import UserError
-from keelhook.certs.keyring import BUNDLE, FILE_NAMES, Files, certificates_in
+from keelhook.certs.keyring import BUNDLE, CERTIFICATE, FILE_NAMES, Files, certificates_in
 from keelhook.manifests.names import named
 from keelhook.webhooks.fields import Json
 from keelhook.webhooks.kinds import Kind
@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 SECRET = Kind("", "Secret", "secrets", ("v1",))
 
 # Nobody tells a folder who has read its bundle, so a successor waits as long as it safely can.
-_LAST_CALL = timedelta(days=30)
+_LAST_CALL = timedelta(days=20)
 _ATTEMPTS = 5
 
 
@@ -55,8 +55,10 @@ class FolderStore:
         return files
 
     def publish(self, bundle: bytes) -> bool:
+        # Only a leaf that its authority can no longer renew gets this close to its end.
         soon = datetime.now(UTC) + _LAST_CALL
-        return any(each.not_valid_after_utc < soon for each in certificates_in(bundle))
+        served = certificates_in(self.read().get(CERTIFICATE, b""))
+        return any(leaf.not_valid_after_utc < soon for leaf in served)
 
     def _write(self, stored: Files, files: Files) -> None:
         changed = [name for name in FILE_NAMES if name in files and files[name] != stored.get(name)]

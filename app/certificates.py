@@ -48,22 +48,24 @@ class Certificates:
 
     def refresh(self) -> None:
         """Renews, reloads and publishes. On any failure the last good certificate stays."""
-        self._attempt("keeping the last good certificate", self._reload)
-        self._try_publishing()
+        # A bundle that came with an unusable certificate may not cover the one still served.
+        if self._attempt("keeping the last good certificate", self._reload):
+            self._try_publishing()
 
     def _try_publishing(self) -> None:
         if self._publish:
             self._attempt("cannot keep the caBundles in step", self._publish)
 
-    def _attempt(self, consequence: str, step: Callable[[], None]) -> None:
+    def _attempt(self, consequence: str, step: Callable[[], None]) -> bool:
         try:
             step()
         except Exception as error:  # The thread that calls this must outlive any fault.
             if self._complaints.get(consequence) != str(error):
                 _log.warning("%s: %s", consequence, error)
             self._complaints[consequence] = str(error)
-        else:
-            self._complaints.pop(consequence, None)
+            return False
+        self._complaints.pop(consequence, None)
+        return True
 
     def _swap(self, connection: ssl.SSLObject | ssl.SSLSocket, *_: object) -> None:
         connection.context = self._current

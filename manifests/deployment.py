@@ -19,6 +19,7 @@ from keelhook.webhooks.settings import API_VERSION
 CONFIG_KEY = "config.yaml"
 CLIENT_CA_KEY = "client-ca.crt"
 DEFAULT_CONFIGURATION = f"apiVersion: {API_VERSION}\nkind: Configuration\n"
+MIN_REPLICAS = 2
 
 _PORT = 9443
 _CONFIG_FOLDER = "/etc/keelhook/config"
@@ -38,6 +39,7 @@ class Deployment:
     configuration: str = DEFAULT_CONFIGURATION
     client_ca: str | None = None
     cert_manager: bool = False
+    replicas: int = MIN_REPLICAS
 
     @property
     def endpoint(self) -> Endpoint:
@@ -124,7 +126,7 @@ class Deployment:
     def _deployment(self) -> Json:
         rolling = {"maxUnavailable": 0, "maxSurge": 1}
         spec = {
-            "replicas": 2,
+            "replicas": self.replicas,
             "selector": {"matchLabels": LABELS},
             "strategy": {"type": "RollingUpdate", "rollingUpdate": rolling},
             "template": {"metadata": {"labels": LABELS}, "spec": self._pod()},
@@ -146,7 +148,6 @@ class Deployment:
         return {
             "serviceAccountName": NAME,
             "enableServiceLinks": False,
-            "priorityClassName": "system-cluster-critical",
             "tolerations": [
                 {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
             ],

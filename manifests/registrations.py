@@ -186,7 +186,7 @@ def _probe(revision: str) -> Json:
 
 
 def _configuration(kind: str, name: str, webhooks: list[Json], endpoint: Endpoint) -> Json:
-    content = json.dumps([kind, name, webhooks, endpoint.client_config(PATHS[kind])])
+    content = json.dumps([kind, name, webhooks, endpoint.address(PATHS[kind])])
     revision = hashlib.sha256(content.encode()).hexdigest()[:16]
     configuration = named(API_VERSION, kind, name)
     if endpoint.annotations:

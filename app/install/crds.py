@@ -97,6 +97,8 @@ def given_back(crd: Json, endpoint: Endpoint | None) -> Json:
     annotations = dict(crd["metadata"].get("annotations", {}))
     annotations.pop(ConverterRecord.annotation, None)
     record = ConverterRecord.on(crd)
+    if annotations.get(INJECT_CA_FROM, "").endswith(f"/{NAME}"):
+        del annotations[INJECT_CA_FROM]
     if converter_of(crd) and not converted_by_keelhook(crd, endpoint):
         return _with(crd, annotations, _conversion(crd))
     annotations.pop(INJECT_CA_FROM, None)

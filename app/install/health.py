@@ -15,10 +15,11 @@ from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.install import crds
 from keelhook.app.install.installed import DEPLOYMENT, read_registrations, registered_endpoint
 from keelhook.app.install.objects import title
-from keelhook.app.install.probe import why_unanswered, why_unconverted
+from keelhook.app.install.probe import NO_PROBE, why_unanswered, why_unconverted
 from keelhook.app.install.records import ConverterRecord, InstallRecord
 from keelhook.certs.issue import issued_here
 from keelhook.certs.keyring import BUNDLE, CERTIFICATE, certificates_in, signed_by_any
+from keelhook.manifests.deployment import MIN_REPLICAS
 from keelhook.manifests.names import (
     CERT_MANAGER_SECRET,
     INJECT_CA_FROM,
@@ -104,8 +105,9 @@ class _Checkup:
         if complaint := why_unanswered(self._client, registration):
             self._answers = False
             revive = f"{self._look}; to let writes through meanwhile, run `keelhook uninstall`"
+            misregistered = stale or complaint == NO_PROBE
             message = f"{name} does not answer: {complaint}"
-            yield Finding(Level.PROBLEM, message, again if stale else revive)
+            yield Finding(Level.PROBLEM, message, again if misregistered else revive)
         else:
             yield Finding(Level.OK, f"{name} answers at {self._endpoint}")
 
@@ -124,9 +126,11 @@ class _Checkup:
             return
         deployment = self._client.get(path_of(DEPLOYMENT, NAME, self._endpoint.namespace)) or {}
         ready = deployment.get("status", {}).get("readyReplicas", 0)
-        if ready < 2:
+        if ready < MIN_REPLICAS:
             remedy = f"see `kubectl -n {self._endpoint.namespace} describe deploy,pods`"
-            yield Finding(Level.WARNING, f"{ready} of at least 2 replicas are ready", remedy)
+            yield Finding(
+                Level.WARNING, f"{ready} of at least {MIN_REPLICAS} replicas are ready", remedy
+            )
         else:
             yield Finding(Level.OK, f"{ready} replicas are ready")
 

@@ -7,6 +7,7 @@ from keelhook.manifests.deployment import (
     CLIENT_CA_KEY,
     CONFIG_KEY,
     DEFAULT_CONFIGURATION,
+    MIN_REPLICAS,
     Deployment,
     default_image,
 )
@@ -61,4 +62,5 @@ def read_deployment(client: Client, namespace: str) -> Deployment | None:
         configuration=data.get(CONFIG_KEY, DEFAULT_CONFIGURATION),
         client_ca=data.get(CLIENT_CA_KEY),
         cert_manager="--cert-manager" in container.get("args", []),
+        replicas=max(deployment["spec"]["replicas"] if deployment else 0, MIN_REPLICAS),
     )

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from keelhook.app.cluster.client import ApiError, Client, path_of
+from keelhook.app.errors import UserError
+from keelhook.manifests.names import INJECT_CA_FROM
 from keelhook.manifests.registrations import API_VERSION, MUTATING, VALIDATING
 from keelhook.webhooks.fields import Json
 from keelhook.webhooks.kinds import Kind, split_api_version
@@ -54,21 +56,22 @@ class Writer:
         def renewed(stored: Json) -> Json:
             metadata = dict(stored["metadata"])
             for key in ("labels", "annotations"):
-                metadata[key] = metadata.get(key, {}) | obj["metadata"].get(key, {})
+                kept = {k: v for k, v in metadata.get(key, {}).items() if k != INJECT_CA_FROM}
+                metadata[key] = kept | obj["metadata"].get(key, {})
             return obj | {"metadata": metadata}
 
         self._report_write(before, self.edit(path_to(obj), renewed))
 
     def edit(self, path: str, change: Callable[[Json], Json]) -> Json:
         """Read, change and write back, again if someone else wrote in between."""
-        for attempts_left in reversed(range(_ATTEMPTS)):
+        for _ in range(_ATTEMPTS):
             stored = self.client.request("GET", path)
             try:
                 return self.client.request("PUT", path, change(stored), query=self._query)
             except ApiError as error:
-                if error.status != 409 or not attempts_left:
+                if error.status != 409:
                     raise
-        raise AssertionError("unreachable")
+        raise UserError(f"{path} keeps changing; run this again")
 
     def delete(self, obj: Json) -> None:
         try:

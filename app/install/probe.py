@@ -15,6 +15,8 @@ from keelhook.webhooks.fields import Json
 from keelhook.webhooks.kinds import Kind
 
 CONFIG_MAP = Kind("", "ConfigMap", "configmaps", ("v1",))
+NO_PROBE = f"its webhook {PROBE_WEBHOOK} is missing"
+
 _PROBE_NAME = "keelhook-probe-"
 _DRY_RUN = {"dryRun": "All"}
 
@@ -66,7 +68,7 @@ def _send(client: Client, registration: Json, data: dict[str, str]) -> str | Non
         if webhook["name"] == PROBE_WEBHOOK
     ]
     if not any(revisions):
-        return f"its webhook {PROBE_WEBHOOK} is missing"
+        return NO_PROBE
     metadata = {"generateName": _PROBE_NAME, "labels": {PROBE_LABEL: revisions[0]}}
     config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
     try:

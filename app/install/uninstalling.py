@@ -29,6 +29,8 @@ def uninstall(writer: Writer, *, agrees: Callable[[str], bool]) -> None:
     registered = read_registrations(client)
     endpoint = registered_endpoint(registered)
     namespace = deployed_namespace(client)
+    if namespace is None and endpoint and not endpoint.url:
+        namespace = endpoint.namespace
     touched = {
         kind: crd
         for kind, crd in crds.read_crds(client).items()

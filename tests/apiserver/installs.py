@@ -97,13 +97,13 @@ class Cli:
     """Runs commands in this process, which saves a second of imports each time."""
 
     def __init__(self, kubeconfig, capsys):
-        self._kubeconfig = kubeconfig
+        self.kubeconfig = kubeconfig
         self._capsys = capsys
 
     def __call__(self, command, *arguments):
         self._capsys.readouterr()
         with pytest.raises(SystemExit) as ended:
-            main([command, f"--kubeconfig={self._kubeconfig}", *map(str, arguments)])
+            main([command, f"--kubeconfig={self.kubeconfig}", *map(str, arguments)])
         return subprocess.CompletedProcess(command, ended.value.code, *self._capsys.readouterr())
 
     def succeed(self, *arguments):

@@ -2,9 +2,12 @@
 
 import itertools
 import json
+import re
+import subprocess
 
 import pytest
 
+from keelhook.app.sandbox.webhook import LocalWebhook
 from tests.apiserver.installs import (
     INJECT,
     MACHINES,
@@ -25,6 +28,7 @@ from tests.apiserver.installs import (
     other_converter,
     refusal_of,
 )
+from tests.support.shared import ROOT
 from tests.support.stage import ADMISSION
 
 MACHINES_CRD = "CustomResourceDefinition metal3machines.infrastructure.cluster.x-k8s.io"
@@ -37,10 +41,17 @@ def cli(stage, capsys):
     stage.reset()
 
 
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with LocalWebhook(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
 @pytest.fixture
-def webhook(stage):
+def webhook(stage, server):
+    """A running server, and CRDs for it to guard."""
     stage.install_crds(machine_crds())
-    return stage.serve()
+    return server
 
 
 def registration_names(api):
@@ -81,7 +92,6 @@ def test_running_it_again_changes_nothing_and_a_new_url_moves_everything(api, cl
     assert [as_found(api, path) for path in (MACHINES, VALIDATING, MUTATING)] == installed
     assert sum(line.endswith(" unchanged") for line in again) == 4
 
-    webhook.kill()
     moved = stage.serve()
     cli.install(moved)
 
@@ -123,12 +133,13 @@ def test_nothing_changes_on_a_dry_run_or_without_an_answer(api, cli, webhook, tm
     assert api.request("GET", MACHINES) == before
 
 
-def test_an_old_capm3_is_registered_for_v1beta1_and_keeps_its_crds(api, cli, stage, namespace):
+def test_an_old_capm3_is_registered_for_v1beta1_and_keeps_its_crds(
+    api, cli, stage, server, namespace
+):
     stage.install_crds(old_crds())
     before = api.request("GET", MACHINES)
-    webhook = stage.serve()
 
-    assert f"{MACHINES_CRD} left alone: it has only v1beta1" in cli.install(webhook, "--conversion")
+    assert f"{MACHINES_CRD} left alone: it has only v1beta1" in cli.install(server, "--conversion")
 
     stray = machine(namespace, "m", "v1beta1", data_from="other")
     assert refusal_of(api.create, stray).code == 422
@@ -136,25 +147,28 @@ def test_an_old_capm3_is_registered_for_v1beta1_and_keeps_its_crds(api, cli, sta
     assert cli.problems() == []
 
 
-def test_a_crd_with_an_unknown_version_is_left_alone(api, cli, stage):
+def test_a_crd_with_an_unknown_version_is_left_alone(api, cli, stage, server):
     crds = machine_crds()
     for crd in crds:
         versions = crd["spec"]["versions"]
         versions.append(versions[0] | {"name": "v1beta3", "storage": False})
     stage.install_crds(crds)
 
-    printed = cli.install(stage.serve(), "--conversion")
+    printed = cli.install(server, "--conversion")
 
     assert f"{MACHINES_CRD} left alone: Keelhook cannot convert v1beta3" in printed
     assert api.request("GET", MACHINES)["spec"]["conversion"] == {"strategy": "None"}
 
 
-def test_extra_kinds_are_registered_and_outlast_an_install_without_config(api, cli, stage):
+def test_extra_kinds_are_registered_and_outlast_an_install_without_config(
+    api, cli, server, tmp_path
+):
     extra = {"group": "acme.example", "kind": "Box", "plural": "boxes", "versions": ["v1"]}
-    webhook = stage.serve(configuration={"extraKinds": [extra]})
+    config = tmp_path / "config.yaml"
+    config.write_text(json.dumps({"apiVersion": "keelhook.io/v1", "extraKinds": [extra]}))
 
-    cli.install(webhook, f"--config={webhook.config}")
-    cli.install(webhook)
+    cli.install(server, f"--config={config}")
+    cli.install(server)
 
     rules = api.request("GET", VALIDATING)["webhooks"][0]["rules"]
     assert [rule["resources"] for rule in rules if rule["apiGroups"] == ["acme.example"]] == [
@@ -162,7 +176,9 @@ def test_extra_kinds_are_registered_and_outlast_an_install_without_config(api, c
     ]
 
 
-def test_uninstall_with_the_server_dead_restores_each_crd_exactly(api, cli, webhook):
+def test_uninstall_with_the_server_dead_restores_each_crd_exactly(api, cli, stage):
+    stage.install_crds(machine_crds())
+    webhook = stage.serve()
     for path in (MACHINES, TEMPLATES):
         give_to_other_converter(api, path, nowhere())
     before = [as_found(api, path) for path in (MACHINES, TEMPLATES)]
@@ -177,6 +193,26 @@ def test_uninstall_with_the_server_dead_restores_each_crd_exactly(api, cli, webh
     assert [as_found(api, path) for path in (MACHINES, TEMPLATES)] == before
     assert registration_names(api) == []
     assert cli.succeed("uninstall") == ["Keelhook is not installed."]
+
+
+def test_the_runbooks_first_entry_works_as_printed(control_plane, api, cli, webhook):
+    give_to_other_converter(api, MACHINES, nowhere())
+    before = as_found(api, MACHINES)
+    cli.install(webhook, "--conversion")
+    first_entry = (ROOT / "docs" / "runbook.md").read_text().split("\n## ")[1]
+    kubectl = f"{control_plane.programs['kubectl']} --kubeconfig={control_plane.kubeconfig}"
+    script = [
+        f'kubectl() {{ {kubectl} --cache-dir={control_plane.folder}/kubectl "$@"; }}',
+        *re.findall(r"```sh\n(.*?)```", first_entry, re.DOTALL),
+    ]
+
+    subprocess.run(["sh", "-ec", "\n".join(script)], check=True, timeout=120)
+
+    after = as_found(api, MACHINES)
+    del after["metadata"]["annotations"][RECORD]
+    assert after == before
+    assert api.request("GET", TEMPLATES)["spec"]["conversion"]["strategy"] == "Webhook"
+    assert registration_names(api) == []
 
 
 def test_uninstall_asks_before_it_leaves_a_crd_with_no_converter(api, cli, webhook):

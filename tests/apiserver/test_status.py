@@ -1,0 +1,167 @@
+"""`keelhook status` names each problem, and its remedy works."""
+
+import base64
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from keelhook.app.cluster.client import Client
+from keelhook.app.install.health import Level, examine
+from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.certs.issue import issue_authority
+from keelhook.certs.keyring import pem
+from tests.apiserver.installs import (
+    INJECT,
+    JSON_PATCH,
+    MACHINES,
+    MUTATING,
+    VALIDATING,
+    Cli,
+    machine_crds,
+    nowhere,
+    old_crds,
+    other_converter,
+)
+
+OTHER_CA = base64.b64encode(pem([issue_authority(datetime.now(UTC)).certificate])).decode()
+CONVERTER = "/spec/conversion/webhook/clientConfig"
+ELSEWHERE = nowhere()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with LocalWebhook(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def cli(stage, capsys):
+    return Cli(stage.kubeconfig, capsys)
+
+
+@pytest.fixture
+def installed(stage, cli, server):
+    stage.install_crds(machine_crds())
+    cli.install(server, "--conversion")
+    return server
+
+
+def test_without_an_install(stage, cli):
+    stage.reset()
+
+    assert cli.problems() == [("Keelhook is not registered", "run `keelhook install`")]
+
+
+def test_a_capm3_that_comes_or_is_upgraded_after_the_install(stage, cli, server):
+    stage.reset()
+    cli.install(server, "--conversion")
+    assert cli.problems() == []
+    unregistered = (
+        "the webhooks are not registered as these CRDs need: Metal3Machine, Metal3MachineTemplate",
+        f"run `keelhook install --url {server.url} --cert-dir DIR`",
+    )
+
+    stage.install_crds(old_crds())
+    assert cli.problems() == [unregistered]
+    cli.install(server)
+    assert cli.problems() == []
+
+    stage.install_crds(machine_crds())
+    assert cli.problems()[0] == unregistered
+    cli.install(server, "--conversion")
+    assert cli.problems() == []
+
+
+def test_a_healthy_install(cli, installed):
+    today = datetime.now(UTC)
+
+    assert [line.partition(" on ")[0] for line in cli.succeed("status")] == [
+        f"ok       ValidatingWebhookConfiguration keelhook answers at {installed.url}",
+        f"ok       MutatingWebhookConfiguration keelhook answers at {installed.url}",
+        "ok       the certificate expires",
+        "ok       the CA expires",
+        "ok       Metal3Machine is converted by Keelhook",
+        "ok       Metal3MachineTemplate is converted by Keelhook",
+    ]
+    later = examine(Client(cli.kubeconfig), today + timedelta(days=80))
+    (problem,) = (finding.message for finding in later if finding.level is Level.PROBLEM)
+    assert problem.startswith("the certificate expires on ")
+    assert problem.endswith(", in 9 days")
+
+
+@pytest.mark.parametrize(
+    ("path", "pointer", "value", "expected"),
+    [
+        pytest.param(
+            MUTATING,
+            "/webhooks/0/clientConfig/caBundle",
+            OTHER_CA,
+            "MutatingWebhookConfiguration keelhook has a stale caBundle",
+            id="stale caBundle in one webhook",
+        ),
+        pytest.param(
+            VALIDATING,
+            "/webhooks/0/clientConfig/url",
+            ELSEWHERE,
+            "ValidatingWebhookConfiguration keelhook: validate.keelhook.io points away from {url}",
+            id="one webhook points elsewhere",
+        ),
+        pytest.param(
+            VALIDATING,
+            "/webhooks/0/rules",
+            [],
+            "the webhooks are not registered as these CRDs need:"
+            " Metal3Machine, Metal3MachineTemplate",
+            id="rules removed",
+        ),
+        pytest.param(
+            MUTATING,
+            "/webhooks",
+            [],
+            "MutatingWebhookConfiguration keelhook does not answer:"
+            " its webhook probe.keelhook.io is missing",
+            id="webhooks removed",
+        ),
+        pytest.param(
+            MACHINES,
+            f"{CONVERTER}/caBundle",
+            OTHER_CA,
+            "Metal3Machine is converted by Keelhook, but its caBundle is stale",
+            id="stale caBundle in a CRD",
+        ),
+        pytest.param(
+            MACHINES,
+            f"/metadata/annotations/{INJECT.replace('/', '~1')}",
+            "capm3-system/capm3-serving-cert",
+            f"Metal3Machine is converted by Keelhook, but its {INJECT} would bring in"
+            " another CA, or none",
+            id="cert-manager is asked for another CA",
+        ),
+        pytest.param(
+            MACHINES,
+            "/spec/conversion",
+            other_converter(ELSEWHERE),
+            f"Metal3Machine is converted by {ELSEWHERE}, not by Keelhook;"
+            " it was upgraded or added since the install",
+            id="clusterctl upgrade took the converter back",
+        ),
+    ],
+)
+def test_a_problem_and_its_remedy(api, cli, installed, path, pointer, value, expected):
+    patch = [{"op": "add", "path": pointer, "value": value}]
+    api.request("PATCH", path, patch, content_type=JSON_PATCH)
+
+    message, remedy = cli.problems()[0]
+
+    assert message == expected.format(url=installed.url)
+    assert remedy.startswith("run `keelhook install ")
+    cli.succeed(*remedy.split("`")[1].replace("DIR", str(installed.cert_dir)).split()[1:])
+    assert cli.problems() == []
+
+
+def test_a_missing_registration(api, cli, installed):
+    api.request("DELETE", MUTATING)
+
+    assert [message for message, _ in cli.problems()] == [
+        "MutatingWebhookConfiguration keelhook is missing"
+    ]

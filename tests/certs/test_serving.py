@@ -1,0 +1,183 @@
+"""The TLS context over a folder, judged by real handshakes in memory."""
+
+import contextlib
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from keelhook.app.certificate_stores import FolderStore
+from keelhook.app.certificates import open_certificates
+from keelhook.app.errors import UserError
+from keelhook.certs.issue import Pair
+from keelhook.certs.keyring import Keyring, read_keyring
+from tests.certs.ageing import with_older_authority, with_older_leaf
+
+
+def opened(folder, **options):
+    defaults = {"client": None, "secret": None, "reload_only": False, "client_ca": None}
+    return open_certificates(folder=folder, **{"hosts": ["127.0.0.1"], **defaults, **options})
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def write(folder, files):
+    folder.mkdir(exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+
+
+def someone_elses():
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=acme")
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
+    files = Keyring(leaf=Pair(builder.sign(key, hashes.SHA256()), key)).files()
+    return {name: files[name] for name in ("tls.crt", "tls.key")}
+
+
+def handshake(certificates, client):
+    """The server's end and the client's. By address, so the client sends no server name."""
+    up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
+    caller = client.wrap_bio(down, up, server_hostname="127.0.0.1")
+    server = certificates.context.wrap_bio(up, down, server_side=True)
+    for end in (caller, server) * 3:
+        with contextlib.suppress(ssl.SSLWantReadError):
+            end.do_handshake()
+    return server, caller
+
+
+def trusting_anything():
+    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    client.check_hostname, client.verify_mode = False, ssl.CERT_NONE
+    return client
+
+
+def served(certificates):
+    _, caller = handshake(certificates, trusting_anything())
+    return ssl.DER_cert_to_PEM_cert(caller.getpeercert(binary_form=True)).encode()
+
+
+def test_an_empty_folder_gets_a_certificate_that_a_strict_client_accepts(tmp_path):
+    certificates = opened(tmp_path / "new")
+    client = ssl.create_default_context(cafile=tmp_path / "new" / "ca.crt")
+    client.verify_flags |= ssl.VERIFY_X509_STRICT
+    client.set_alpn_protocols(["h2", "http/1.1"])
+
+    assert handshake(certificates, client)[1].selected_alpn_protocol() == "http/1.1"
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("new/*.key")} == {0o600}
+
+
+def test_servers_that_share_a_folder_share_one_certificate(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        servers = list(pool.map(opened, [tmp_path] * 4))
+
+    assert set(map(served, servers)) == {contents(tmp_path)["tls.crt"]}
+
+
+def test_an_old_leaf_is_renewed_and_served_without_a_restart(tmp_path):
+    certificates = opened(tmp_path)
+    first = contents(tmp_path)
+    write(tmp_path, with_older_leaf(read_keyring(first), days=70).files())
+
+    certificates.refresh()
+
+    assert served(certificates) == contents(tmp_path)["tls.crt"] != first["tls.crt"]
+    assert contents(tmp_path)["ca.crt"] == first["ca.crt"]
+    assert certificates.expires_at() > datetime.now(UTC) + timedelta(days=89)
+
+
+def test_a_folder_offers_the_next_ca_long_before_it_is_served(tmp_path):
+    opened(tmp_path)
+    keyring = with_older_authority(read_keyring(contents(tmp_path)), days=3000)
+    write(tmp_path, keyring.files())
+    store = FolderStore(tmp_path)
+
+    assert served(opened(tmp_path)) == keyring.files()["tls.crt"]
+    assert len(read_keyring(store.read()).bundle) == 2
+    assert not store.publish(store.read()["ca.crt"])
+    write(tmp_path, with_older_leaf(keyring, days=75).files())
+    assert store.publish(store.read()["ca.crt"])
+
+
+@pytest.mark.parametrize("order", [("tls.crt", "tls.key"), ("tls.key", "tls.crt")], ids=str)
+@pytest.mark.parametrize("reload_only", [False, True])
+def test_a_pair_copied_in_one_file_at_a_time_is_never_overwritten(tmp_path, order, reload_only):
+    opened(tmp_path)
+    certificates = opened(tmp_path, reload_only=reload_only)
+    ours, theirs = contents(tmp_path), someone_elses()
+
+    for name, expected in zip(order, (ours, theirs), strict=True):
+        write(tmp_path, {name: theirs[name]})
+        certificates.refresh()
+        assert served(certificates) == expected["tls.crt"]
+
+    assert contents(tmp_path) == ours | theirs
+
+
+def test_a_client_certificate_is_optional_but_must_be_the_cas(tmp_path):
+    callers = {name: tmp_path / name for name in ("known", "stranger")}
+    for folder in callers.values():
+        write(folder, someone_elses())
+    certificates = opened(tmp_path / "server", client_ca=callers["known"] / "tls.crt")
+
+    def peer(folder=None):
+        client = trusting_anything()
+        if folder:
+            client.load_cert_chain(folder / "tls.crt", folder / "tls.key")
+        return handshake(certificates, client)[0].getpeercert()
+
+    assert peer() is None
+    assert peer(callers["known"])["subject"] == ((("commonName", "acme"),),)
+    with pytest.raises(ssl.SSLCertVerificationError):
+        peer(callers["stranger"])
+
+    write(callers["known"], contents(callers["stranger"]))
+    certificates.refresh()
+    assert peer(callers["stranger"])
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "expected"),
+    [
+        pytest.param({}, {"reload_only": True}, "{} holds no tls.crt and no tls.key", id="empty"),
+        pytest.param({"tls.crt": b"x"}, {}, "{} holds no tls.key", id="no key"),
+        pytest.param(
+            {"tls.crt": b"\xff", "tls.key": b""},
+            {},
+            "tls.crt in {} is not a PEM certificate",
+            id="not PEM",
+        ),
+        pytest.param(
+            someone_elses() | {"tls.key": someone_elses()["tls.key"]},
+            {},
+            "tls.key in {} is not the unencrypted PEM key of its tls.crt",
+            id="another key",
+        ),
+        pytest.param(
+            {},
+            {"hosts": ["https://hook"]},
+            'cannot issue a certificate: "https://hook" is neither a host name nor an address',
+            id="a URL for a host",
+        ),
+        pytest.param(
+            {},
+            {"secret": "a/b"},
+            "--cert-secret needs a cluster; add --kubeconfig",
+            id="no cluster",
+        ),
+    ],
+)
+def test_what_cannot_be_served_is_named_and_left_alone(tmp_path, files, options, expected):
+    write(tmp_path, files)
+
+    with pytest.raises(UserError) as caught:
+        opened(tmp_path, **options)
+
+    assert str(caught.value) == expected.format(tmp_path)
+    assert contents(tmp_path) == files

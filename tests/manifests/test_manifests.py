@@ -1,0 +1,138 @@
+"""What `keelhook manifests` prints, and the files shipped beside it."""
+
+import re
+import tomllib
+from datetime import UTC, datetime
+
+import pytest
+import yaml
+
+from keelhook.app.cli import main
+from keelhook.app.metrics import Metrics
+from keelhook.certs.keyring import Keyring
+from keelhook.certs.renewal import renew
+from keelhook.webhooks import catalog
+from tests.support.shared import ROOT
+
+
+@pytest.fixture
+def manifests(capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main(["manifests", *map(str, arguments)])
+        printed = capsys.readouterr()
+        return printed.err if ended.value.code else printed.out
+
+    return run
+
+
+def by_kind(printed):
+    return {obj["kind"]: obj for obj in yaml.safe_load_all(printed)}
+
+
+def calls(registration, kind, subresource, operation, version):
+    """The failure policies of the webhooks that such a write by a `version` client matches."""
+    other_clients = "new-clients" if version == "v1beta1" else "old-clients"
+    return [
+        webhook["failurePolicy"]
+        for webhook in registration["webhooks"]
+        for rule in webhook["rules"]
+        if kind.group in rule["apiGroups"]
+        and f"{kind.plural}/{subresource}".rstrip("/") in rule["resources"]
+        and operation in rule["operations"]
+        and other_clients not in [condition["name"] for condition in webhook["matchConditions"]]
+    ]
+
+
+def test_the_kustomize_base_is_the_output(manifests):
+    base = ROOT / "manifests" / "base"
+
+    assert (base / "keelhook.yaml").read_text() == manifests(), (
+        "run: keelhook manifests > manifests/base/keelhook.yaml"
+    )
+    assert yaml.safe_load((base / "kustomization.yaml").read_text())["resources"] == [
+        "keelhook.yaml"
+    ]
+
+
+def test_every_rule_is_registered_once(manifests):
+    registration = by_kind(manifests())["ValidatingWebhookConfiguration"]
+
+    for rule in catalog.RULES:
+        for target in rule.targets:
+            for operation in rule.operations:
+                assert calls(registration, target.kind, "", operation, "v1beta2") == ["Fail"]
+
+
+def test_every_mutator_is_called_once_and_fails_closed_unless_it_says(manifests):
+    registration = by_kind(manifests())["MutatingWebhookConfiguration"]
+    writes = [
+        (mutator, kind, subresource, operation)
+        for mutator in catalog.MUTATORS
+        for kind in mutator.kinds
+        for subresource in mutator.subresources
+        for operation in (["UPDATE"] if subresource else mutator.operations)
+    ]
+
+    for mutator, *write in writes:
+        for version in ["v1beta1"] if mutator.old_clients_only else ["v1beta1", "v1beta2"]:
+            (policy,) = calls(registration, *write, version)
+            assert policy == "Fail" or mutator.fails_open
+
+
+def test_namespace_and_image_reach_every_object(manifests):
+    printed = manifests("--namespace=hooks", "--image=images.example/keelhook:2")
+    objects = by_kind(printed)
+
+    assert "keelhook-system" not in printed
+    assert objects["Service"]["spec"]["ports"][0]["port"] == 443
+    (container,) = objects["Deployment"]["spec"]["template"]["spec"]["containers"]
+    assert container["image"] == "images.example/keelhook:2"
+    assert "--cert-host=keelhook.hooks.svc" in container["args"]
+
+
+def test_a_key_beside_the_client_ca_is_not_printed(manifests, tmp_path):
+    files = renew(Keyring(), {"caller"}, datetime.now(UTC), bundle_trusted=False).files()
+    (tmp_path / "ca.pem").write_bytes(files["ca.key"] + files["ca.crt"])
+
+    printed = manifests(f"--client-ca={tmp_path / 'ca.pem'}")
+
+    assert "PRIVATE KEY" not in printed
+    assert by_kind(printed)["ConfigMap"]["data"]["client-ca.crt"] == files["ca.crt"].decode()
+    assert "--client-ca=/etc/keelhook/config/client-ca.crt" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--namespace=A_b"], '"A_b" cannot name a namespace; use up to 63 of a-z, 0-9 and "-"'),
+        (["--image="], '--image takes a reference such as REGISTRY/keelhook:TAG, not ""'),
+        (["--client-ca=absent.pem"], "cannot read absent.pem: No such file or directory"),
+        (
+            ["--warn-only", "--config=c.yaml"],
+            '--warn-only is a configuration of its own; put rules: {"*": warn} in c.yaml',
+        ),
+    ],
+)
+def test_bad_options_are_named(manifests, arguments, expected):
+    assert manifests(*arguments) == f"keelhook: {expected}\n"
+
+
+def test_alerts_use_real_metrics_and_each_has_a_runbook_entry():
+    (group,) = yaml.safe_load((ROOT / "manifests" / "alerts.yaml").read_text())["groups"]
+    exported = re.findall(r"# TYPE (\w+)", Metrics().exposition().decode())
+    runbook = (ROOT / "docs" / "runbook.md").read_text()
+
+    for rule in group["rules"]:
+        used = re.findall(r"\bkeelhook_\w+", rule["expr"])
+        assert {name.removesuffix("_bucket") for name in used} <= set(exported)
+        assert f"`{rule['alert']}`" in runbook
+
+
+def test_the_lock_file_pins_every_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = {re.match(r"[\w.-]+", each)[0].replace(".", "-") for each in project["dependencies"]}
+    lock = (ROOT / "requirements.lock").read_text()
+
+    assert wanted <= set(re.findall(r"^([\w-]+)==", lock, re.MULTILINE))
+    assert "://" not in lock
