@@ -1,20 +1,17 @@
 """What holds for every rule, tried on each rule's own example."""
 
 import copy
-from importlib.resources import files
 
 import pytest
-import yaml
 
-from keelhook.webhooks.rules import RULES
 from tests.support.judging import mutate, validate
+from tests.webhooks.rules.examples import EXAMPLES
 
 ODD_VALUES = (None, "text", "", 1.5, 10**30, True, [], [None, [], "x", "x"], {}, {"name": []})
 
 
 def example(rule):
-    text = (files("keelhook.webhooks.rules") / "examples" / f"{rule.id}.yaml").read_text()
-    parts = yaml.safe_load(text)
+    parts = EXAMPLES[rule]
     world = {"cluster": parts.get("cluster", []), "configuration": parts.get("configuration")}
     return parts["failing"], world
 
@@ -29,7 +26,7 @@ def with_each_field_replaced(value):
                 yield changed
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
+@pytest.mark.parametrize("rule", EXAMPLES)
 def test_no_shape_crashes_a_rule(rule, caplog):
     failing, world = example(rule)
 
@@ -43,7 +40,7 @@ def test_no_shape_crashes_a_rule(rule, caplog):
     assert caplog.text == ""
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
+@pytest.mark.parametrize("rule", EXAMPLES)
 def test_a_faulty_object_can_be_labelled_even_if_every_rule_denies(rule):
     failing, world = example(rule)
     world["configuration"] = {**(world["configuration"] or {}), "rules": {"*": "deny"}}
