@@ -118,18 +118,20 @@ class _Write:
         machine = self.machine
         template = machine.template or record.template
         mapping = self._mapping(template)
+        revised = self._decide(template, mapping, record.default)
         ours = {record.data_template, *(entry.name for entry in (mapping or NO_MAPPING).entries)}
-        default = record.default if machine.data_template in ours else machine.data_template
-        revised = self._decide(template, mapping, default)
-        if (
-            revised.reason in _TROUBLES
-            and record.reason is Why.HOST
-            and record.host == machine.host
-        ):
+        if (own := machine.data_template) not in ours and not revised.reason.is_mapped:
+            # Where no entry applies, the client is free to change its default.
+            revised = replace(revised, data_template=own, default=own)
+        same_host = record.reason is Why.HOST and record.host == machine.host
+        if same_host and revised.reason in _TROUBLES:
             # What was known about this host is better than the default.
             yield from self._hold(record, old)
-        else:
-            yield from self._apply(revised, record)
+            return
+        yield from self._apply(revised, record)
+        overruled = revised.reason.is_mapped and not machine.refers_outside(self.home)
+        if overruled and own not in (record.data_template, record.default, revised.data_template):
+            yield Notice(f"the edit of spec.dataTemplate is overruled; {in_words(revised)}")
 
     def _hold(self, record: Record, old: Json) -> Reports:
         """Undo a change to the reference that we chose."""

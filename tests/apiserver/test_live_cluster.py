@@ -1,0 +1,231 @@
+"""The live reader and the Event writer, against the API server."""
+
+import logging
+import socket
+import threading
+from contextlib import closing, suppress
+from urllib.parse import urlsplit
+
+import pytest
+
+from keelhook.app.cluster.client import Client
+from keelhook.app.cluster.events import EventWriter
+from keelhook.app.cluster.live import LiveCluster
+from keelhook.app.cluster.watch import Watch
+from keelhook.webhooks.cluster import ReadFailed, Reads, WouldBlock
+from keelhook.webhooks.kinds import BARE_METAL_HOST as HOSTS
+from keelhook.webhooks.kinds import METAL3_MACHINE_TEMPLATE as TEMPLATES
+from keelhook.webhooks.kinds import NAMESPACE_KIND as NAMESPACES
+from keelhook.webhooks.rule import Event
+from tests.apiserver.placement_site import Site, crds
+from tests.support.api import eventually
+from tests.webhooks.placement.objects import IMAGE, LABEL, host, machine, template
+
+WATCHED = [
+    Reads(NAMESPACES, watch=True, metadata_only=True),
+    Reads(HOSTS, watch=True, metadata_only=True),
+    Reads(TEMPLATES, watch=True),
+]
+HEALTHY = {reads.kind.name: True for reads in WATCHED}
+
+
+@pytest.fixture
+def client(control_plane):
+    return Client(control_plane.kubeconfig)
+
+
+@pytest.fixture
+def cluster(client):
+    cluster = LiveCluster(client)
+    yield cluster
+    cluster.stop()
+
+
+@pytest.fixture
+def installed(stage):
+    stage.install_crds(crds("old"))
+
+
+def started(cluster):
+    cluster.start(WATCHED)
+    eventually(lambda: cluster.watch_health() == HEALTHY)
+
+
+def has_domains(cluster, namespace, expected):
+    def agrees():
+        with suppress(WouldBlock):
+            return cluster.cached.label_values(HOSTS, namespace, LABEL) == expected
+
+    return eventually(agrees)
+
+
+def test_an_absent_kind_is_quiet_and_is_watched_once_it_appears(
+    stage, api, cluster, namespace, caplog
+):
+    stage.reset()
+    cluster.start(WATCHED)
+    eventually(lambda: cluster.watch_health() == {"Namespace": True})
+    assert cluster.get(HOSTS, "h", namespace) is None
+    assert cluster.list(TEMPLATES) == []
+    assert [r.message for r in caplog.records if r.levelno >= logging.WARNING] == []
+
+    stage.install_crds(crds("old"))
+    api.create(host("h", "rack-1", namespace))
+
+    assert cluster.label_values(HOSTS, namespace, LABEL) == {"rack-1"}
+    has_domains(cluster, namespace, {"rack-1"})
+
+
+@pytest.mark.usefixtures("installed")
+class TestWithOldCrds:
+    def test_objects_come_back_as_v1beta2_by_get_list_and_watch(self, api, cluster, namespace):
+        old = template([], namespace=namespace, version="v1beta1")
+        old["spec"]["template"]["spec"]["image"] = IMAGE | {"format": "raw"}
+        api.create(old)
+
+        found = [cluster.get(TEMPLATES, "workers", namespace), *cluster.list(TEMPLATES, namespace)]
+        started(cluster)
+        found += [cluster.cached.get(TEMPLATES, "workers", namespace)]
+        found += cluster.cached.list(TEMPLATES, namespace)
+
+        images = [obj["spec"]["template"]["spec"]["image"] for obj in found]
+        assert images == [IMAGE | {"diskFormat": "raw"}] * 4
+        assert not any("managedFields" in obj["metadata"] for obj in found)
+
+    @pytest.mark.parametrize(
+        "name", ["", ".", "..", "h/status", "../h", "h?watch=true", "h\n", "É"]
+    )
+    def test_what_is_no_name_is_not_found(self, api, cluster, namespace, name):
+        api.create(host("h", "rack-1", namespace))
+
+        assert cluster.get(HOSTS, name, namespace) is None
+        assert cluster.get(HOSTS, "h", name) is None
+        assert cluster.list(HOSTS, name) == []
+
+    def test_a_miss_and_a_fresh_read_go_to_the_server(self, cluster):
+        started(cluster)
+
+        assert cluster.cached.get(NAMESPACES, "default")["metadata"]["name"] == "default"
+        with pytest.raises(WouldBlock):
+            cluster.cached.get(NAMESPACES, "default", fresh=True)
+        with pytest.raises(WouldBlock):
+            cluster.cached.get(NAMESPACES, "absent")
+        assert cluster.get(NAMESPACES, "absent") is None
+
+    def test_label_values_follow_every_change(self, api, cluster, namespace):
+        site = Site(api, namespace, "old", "v1beta1")
+        first, second = site.host("a", "rack-1"), site.host("b", "rack-1")
+        started(cluster)
+        has_domains(cluster, namespace, {"rack-1"})
+
+        site.relabel(first, "rack-2")
+        has_domains(cluster, namespace, {"rack-1", "rack-2"})
+        site.relabel(second, None)
+        has_domains(cluster, namespace, {"rack-2"})
+        api.delete(first)
+        has_domains(cluster, namespace, set())
+
+    def test_an_outage_is_a_failed_read_and_the_watch_recovers(
+        self, api, control_plane, cluster, namespace
+    ):
+        api.create(host("a", "rack-1", namespace))
+        started(cluster)
+
+        control_plane.stop_api_server()
+        try:
+            eventually(lambda: cluster.watch_health() == dict.fromkeys(HEALTHY, False))
+            with pytest.raises(ReadFailed, match='cannot read Namespace "default": cannot reach'):
+                cluster.get(NAMESPACES, "default")
+        finally:
+            control_plane.start_api_server()
+
+        eventually(lambda: api.create(host("b", "rack-2", namespace)))
+        has_domains(cluster, namespace, {"rack-1", "rack-2"})
+
+    def test_the_watch_lists_again_after_a_410_but_resumes_after_a_timeout(
+        self, api, control_plane, namespace
+    ):
+        asked = []
+
+        class Forgetful(Client):
+            """Starts its first watch from a version that the server no longer has."""
+
+            def open(self, method, path, body=None, *, query=None, **options):
+                if query is not None:
+                    asked.append("watch" if "watch" in query else "list")
+                    if asked == ["list", "watch"]:
+                        query = {**query, "resourceVersion": "1"}
+                return super().open(method, path, body, query=query, **options)
+
+        client = Forgetful(control_plane.kubeconfig)
+        watch = Watch(client, HOSTS, metadata_only=True, stream_seconds=1)
+        watch.start()
+        try:
+            eventually(lambda: asked[:5] == ["list", "watch", "list", "watch", "watch"])
+            api.create(host("h", None, namespace))
+            eventually(lambda: watch.current() and watch.current().get(namespace, "h"))
+        finally:
+            watch.stop()
+        eventually(lambda: not watch.running, 5)
+
+    def test_a_connection_that_falls_silent_is_not_trusted(self, control_plane, tmp_path):
+        with closing(Relay(urlsplit(control_plane.url).port)) as relay:
+            kubeconfig = tmp_path / "kubeconfig"
+            direct = control_plane.kubeconfig.read_text()
+            kubeconfig.write_text(direct.replace(control_plane.url, relay.url))
+            watch = Watch(Client(kubeconfig), HOSTS, metadata_only=True, stream_seconds=1)
+            watch.start()
+            try:
+                eventually(watch.current)
+                relay.flowing.clear()
+                eventually(lambda: watch.current() is None)
+                relay.flowing.set()
+                eventually(watch.current)
+            finally:
+                watch.stop()
+
+    def test_an_event_waits_for_its_object_and_is_written_once(self, api, client, namespace):
+        obj, writer = machine(namespace=namespace, version="v1beta1"), EventWriter(client)
+        refused = machine("refused", namespace=namespace, version="v1beta1")
+        for each in (refused, {"kind": []}, obj, obj):
+            writer.submit(each, Event("Placed", "first"))
+        writer.submit(obj, Event("Placed", "second"))
+
+        api.create(obj)
+
+        def messages():
+            events = api.request("GET", f"/api/v1/namespaces/{namespace}/events")["items"]
+            return sorted(event["message"] for event in events)
+
+        eventually(lambda: len(messages()) >= 2)
+        writer.stop()
+        assert messages() == ["first", "second"]
+        assert "second" in api.kubectl("describe", "metal3machine", "m", "-n", namespace).stdout
+
+
+class Relay:
+    """Forwards a loopback port, and holds all bytes back while `flowing` is clear."""
+
+    def __init__(self, port):
+        self.flowing = threading.Event()
+        self.flowing.set()
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.url = f"https://127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, args=[port], daemon=True).start()
+
+    def close(self):
+        self.flowing.set()
+        self._listener.close()
+
+    def _accept(self, port):
+        with suppress(OSError):
+            while True:
+                ends = [self._listener.accept()[0], socket.create_connection(("127.0.0.1", port))]
+                for way in (ends, ends[::-1]):
+                    threading.Thread(target=self._pump, args=way, daemon=True).start()
+
+    def _pump(self, source, sink):
+        with suppress(OSError), closing(source):
+            while data := source.recv(65536):
+                self.flowing.wait()
+                sink.sendall(data)
