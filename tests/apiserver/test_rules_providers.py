@@ -2,16 +2,13 @@
 
 import contextlib
 import copy
-import csv
 import json
 import re
 
 import pytest
 
-from keelhook.app.files.reader import read_documents
 from tests.support.api import Refused, eventually
 from tests.support.commands import keelhook
-from tests.support.shared import shared
 from tests.support.stage import upstream_crds
 from tests.webhooks.rules.examples import EXAMPLES, MODES
 from tests.webhooks.rules.objects import (
@@ -23,6 +20,7 @@ from tests.webhooks.rules.objects import (
     namespace_object,
     node_class,
 )
+from tests.webhooks.rules.public import public_documents
 from tests.webhooks.rules.tenants import (
     LABELS,
     TEAM,
@@ -131,7 +129,8 @@ def attempt(api, obj, *, update=False):
             obj = {**obj, "metadata": api.get(obj)["metadata"]}
         (api.replace if update else api.create)(obj, dryRun="All", fieldValidation="Strict")
     except Refused as refused:
-        assert refused.code in (400, 422), refused
+        if refused.code not in (400, 422):
+            raise
         return "deny", rules_in(refused.causes)
     rules = rules_in(api.warnings)
     return "warn" if rules else "allow", rules
@@ -262,47 +261,6 @@ def test_the_topology_controllers_dry_run_draws_no_warning(api, namespace):
     assert api.warnings == []
     api.apply(edited, "capi-topology")
     assert rules_in(api.warnings) == {"machine-template-edited"}
-
-
-_VARIABLE = re.compile(r"\$\{(\w+)(?::?[-=]((?:[^{}]|\$\{\w+\})*)|#v)?\}")
-_VALUES = {
-    "NAMESPACE": "default",
-    "_URL": "https://images.test/node.raw",
-    "_CHECKSUM_TYPE": "sha256",
-    "IMAGE_FORMAT": "raw",
-    "_PORT": "6443",
-    "_COUNT": "1",
-    "_TIMEOUT": "0",
-    "_CIDR": "192.0.2.0/24",
-    "_VERSION": "v1.34.0",
-    "_EXTRA_CONFIG": "",
-}
-
-
-def filled(text):
-    """As clusterctl would fill its variables, and a reader its <PLACEHOLDERS>."""
-
-    def value(match):
-        name, default = match.groups()
-        if default is not None:
-            return _VARIABLE.sub(value, default)
-        made_up = name.lower().replace("_", "-")
-        return next((known for end, known in _VALUES.items() if name.endswith(end)), made_up)
-
-    text = re.sub(r"<([A-Z][A-Z0-9_]*)>", r"${\1}", text)
-    return _VARIABLE.sub(value, text)
-
-
-def public_documents(kinds):
-    """Those that a bare API server accepts, each with its file and number."""
-    with shared("manifests", "verdicts.tsv").open() as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
-    for row in rows:
-        if row["verdict"] in ("accepted", "rejected-strict-only") and row["kind"] in kinds:
-            text = filled(shared("manifests", row["file"]).read_text())
-            obj = read_documents(text.encode())[int(row["doc"])].value
-            assert obj["kind"] == row["kind"]
-            yield f"{row['file']}#{row['doc']}", obj
 
 
 def test_public_manifests_are_denied_only_for_real_faults(api):

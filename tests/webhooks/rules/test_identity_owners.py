@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.judging import findings
-from tests.webhooks.rules.objects import namespace_object
+from tests.webhooks.rules.objects import INFRASTRUCTURE, namespace_object
 from tests.webhooks.rules.tenants import (
     INVALID,
     LABELS,
@@ -80,6 +80,16 @@ def test_narrowing_counts_the_clusters_that_lose_the_identity(provider):
     assert findings(narrow, old=identity(provider, {}), cluster=world) == []
     assert findings(narrow, old=identity(provider, {}), cluster=world + losers) == [
         f"warn spec.{field}: 2 existing clusters {LOST}"
+    ]
+
+
+def test_narrowing_sees_the_clusters_of_a_configured_provider():
+    new, old = identity("acme", {"list": ["a"]}), identity("acme", {"list": ["a", "b"]})
+    kind = {"kind": "AcmeCluster", "plural": "acmeclusters", "versions": ["v1beta1"]}
+    configuration = {"extraKinds": [{"group": INFRASTRUCTURE, **kind}]}
+
+    assert findings(new, old=old, cluster=[cluster("acme", "b")], configuration=configuration) == [
+        f"warn spec.allowedNamespaces: 1 existing cluster {LOST}"
     ]
 
 

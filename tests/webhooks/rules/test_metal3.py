@@ -1,7 +1,7 @@
 import pytest
 
 from keelhook.webhooks.rules.urls import url_problem
-from tests.support.judging import findings, mutate, mutated
+from tests.support.judging import findings, mutate, mutated, validate
 from tests.webhooks.rules.objects import IMAGE, manifest
 
 MACHINES = {"Metal3Machine": "spec", "Metal3MachineTemplate": "spec.template.spec"}
@@ -23,6 +23,23 @@ def test_references_stay_in_namespace(kind, version, field):
         f"deny {MACHINES[kind]}.{field}.namespace: "
         '"core" is another namespace; use "edge" or leave it out'
     ]
+
+
+@pytest.mark.parametrize("field", ["dataTemplate", "userData", "metaData", "networkData"])
+def test_an_old_foreign_reference_does_not_open_the_rest_of_that_namespace(field):
+    old, new = (machine(**{field: {"name": name, "namespace": "core"}}) for name in "ab")
+
+    assert validate(old, old=old).allowed
+    assert not validate(new, old=old).allowed
+
+
+def test_only_a_variable_in_the_namespace_leaves_a_reference_unchecked():
+    def allowed(name, namespace):
+        obj = machine(userData={"name": name, "namespace": namespace})
+        return validate(obj, from_file=True).allowed
+
+    assert allowed("a", "${NAMESPACE}")
+    assert not allowed("${NAME}", "core")
 
 
 def test_a_reference_is_not_checked_without_a_namespace():

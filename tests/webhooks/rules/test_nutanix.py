@@ -183,6 +183,17 @@ def test_cluster(case):
     assert findings(nutanix("Cluster", **spec)) == expected
 
 
+def test_another_secret_of_a_foreign_namespace_is_a_new_fault():
+    old, new = (
+        nutanix(
+            "Cluster", prismCentral={**PRISM, "credentialRef": {"name": n, "namespace": "core"}}
+        )
+        for n in "ab"
+    )
+
+    assert findings(new, old=old) == [f"deny spec.prismCentral.credentialRef.namespace: {FOREIGN}"]
+
+
 def test_a_failure_domain_says_where_it_is():
     assert findings(nutanix("FailureDomain")) == [
         "deny spec.prismElementCluster: there is no cluster; name a Prism Element",
