@@ -19,7 +19,7 @@ _DOMAIN = "keelhook.io/"
 PREFIX = f"{_DOMAIN}note1."
 #: Many notes in one, compressed, for an object whose notes would not fit otherwise.
 PACKED = f"{PREFIX}packed"
-#: Says that v1beta2 data was left out, so writing this v1beta1 object back would lose it.
+#: Says that notes were left out, so writing this object back would lose data.
 INCOMPLETE = f"{PREFIX}incomplete"
 UPSTREAM = "cluster.x-k8s.io/conversion-data"
 
@@ -50,7 +50,7 @@ def is_note(annotation_key: str) -> bool:
 
 
 def is_incomplete(obj: Json) -> bool:
-    """Whether this object has lost v1beta2 data for want of room in its annotations."""
+    """Whether this object has lost data for want of room in its annotations."""
     return read(obj, ("metadata", "annotations", INCOMPLETE)) is not None
 
 
@@ -89,9 +89,11 @@ def decode(note: Any) -> Any:
 
 
 def unpack(packed: Any) -> Notes:
+    if not isinstance(packed, str) or len(packed) > ANNOTATION_LIMIT:
+        return {}
     try:
         data = zlib.decompressobj().decompress(base64.b85decode(packed), _UNPACKED_LIMIT)
-    except (ValueError, TypeError, zlib.error):
+    except (ValueError, zlib.error):
         return {}
     notes = decode(data)
     return notes if _is_notes(notes) else {}

@@ -86,10 +86,11 @@ class Steps:
         if not isinstance(node, dict):
             return
         # status.conditions is moved in both versions, and is foreign to neither.
-        native = {field for step in self._steps for field in step.fields(is_new)}
+        moves = [step for step in self._steps if step.old != step.new]
+        native = {field for step in moves for field in step.fields(is_new)}
         for step in self._steps:
             own, other = (step.new, step.old) if is_new else (step.old, step.new)
-            if other and other not in native and read(node, other) is not None:
+            if other not in {(), own, *native} and read(node, other) is not None:
                 yield at + other, at + own if own else None
             yield from step.foreign_below(node, at, is_new)
 

@@ -7,7 +7,7 @@ from keelhook.conversion import durations, shapes
 from keelhook.conversion.notes import NO_NOTE
 from keelhook.conversion.paths import Json, Names, Path, Place
 from keelhook.conversion.shapes import Shape
-from keelhook.conversion.steps import ALWAYS, Step
+from keelhook.conversion.steps import ALWAYS, Foreign, Step
 from keelhook.conversion.trip import Trip
 
 
@@ -205,6 +205,13 @@ class Reference(Respell):
             if name not in self._DETAILS and (field != "" or name not in self._IDENTITY)
         }
         return None if reference == self._filler else reference
+
+    def foreign_below(self, node: Json, at: Path, is_new: bool) -> Foreign:
+        reference = node.get(self._new_name)
+        if is_new and isinstance(reference, dict):
+            yield from (
+                ((*at, *self.new, name), None) for name in self._DETAILS if name in reference
+            )
 
     def _keep(self, value: Any, here: Place, trip: Trip) -> None:
         if value is None or self._shape(value):

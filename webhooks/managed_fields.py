@@ -1,8 +1,9 @@
 """Repairs to `metadata.managedFields`, which the API server works out before admission."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection
 from typing import Any
 
+from keelhook.conversion import V1BETA1, V1BETA2, is_note
 from keelhook.conversion.paths import Names, put, read, take
 from keelhook.webhooks.fields import Field, Json
 
@@ -10,13 +11,13 @@ _ENTRIES = Field.at("metadata.managedFields")
 _ANNOTATIONS = ("fieldsV1", "f:metadata", "f:annotations")
 
 
-def disown_annotations(obj: Json, matches: Callable[[str], bool]) -> None:
-    """Leave these annotations with no manager."""
+def disown_notes(obj: Json) -> None:
+    """A manager that owned a note would conflict with every v1beta2 change to its field."""
     for entry in _entries(obj):
         owned = read(entry, _ANNOTATIONS)
         if not isinstance(owned, dict):
             continue
-        others = {key: held for key, held in owned.items() if not matches(key.removeprefix("f:"))}
+        others = {key: held for key, held in owned.items() if not is_note(key.removeprefix("f:"))}
         if len(others) == len(owned):
             continue
         if others.keys() - {"."}:
@@ -27,25 +28,31 @@ def disown_annotations(obj: Json, matches: Callable[[str], bool]) -> None:
             obj["metadata"]["managedFields"].remove(entry)
 
 
-def give_back(obj: Json, old: Json, paths: Iterable[Names], api_version: str) -> None:
-    """Return these fields of `api_version` to the managers that had them in `old`."""
+def give_back(obj: Json, old: Json, path: Names, notes: Collection[str]) -> None:
+    """Return a v1beta2 field, which v1beta1 shows as `notes`, to those who had it in `old`."""
     if not isinstance(_ENTRIES.read(obj), list):
         return
-    for path in paths:
-        where = ("fieldsV1", *(f"f:{name}" for name in path))
-        for before in _entries(old):
-            owned = read(before, where)
-            if owned is None or before.get("apiVersion") != api_version:
-                continue
-            entry = next(
-                (now for now in _entries(obj) if _identity(now) == _identity(before)), None
-            )
+    field = ("fieldsV1", *(f"f:{name}" for name in path))
+    owners = [
+        entry
+        for entry in _entries(old)
+        if entry.get("apiVersion") == V1BETA2 and read(entry, field) is not None
+    ]
+    for before in _entries(old):
+        entry = next((now for now in _entries(obj) if _identity(now) == _identity(before)), None)
+        if entry is not None and entry.get("apiVersion") == V1BETA1:
+            # An applier has one entry, in the version that it used last. While that is v1beta1,
+            # it holds its field as notes, so that it can remove it once it returns to v1beta2.
+            for note in notes:
+                where = (*_ANNOTATIONS, f"f:{note}")
+                had_it = owners == [before] or read(before, where) is not None
+                if had_it and entry.get("operation") == "Apply":
+                    put(entry, where, {})
+        elif before in owners:
             if entry is None:
                 entry = {**before, "fieldsV1": {}}
                 obj["metadata"]["managedFields"].append(entry)
-            # An applier that has gone over to another version cannot name these fields.
-            if entry.get("apiVersion") == api_version:
-                put(entry, where, owned)
+            put(entry, field, read(before, field))
 
 
 def _entries(obj: Json) -> list[Json]:

@@ -5,12 +5,13 @@ That data reaches such a client as notes, which it may drop, or bring back stale
 
 from keelhook import conversion
 from keelhook.conversion import V1BETA1, V1BETA2, added_paths, is_incomplete, is_note
-from keelhook.conversion.paths import take
+from keelhook.conversion.notes import UPSTREAM
+from keelhook.conversion.paths import put, read, take
 from keelhook.webhooks import managed_fields
 from keelhook.webhooks.cluster import ReadFailed
 from keelhook.webhooks.fields import ANNOTATIONS, Field, Json, map_at
 from keelhook.webhooks.kinds import METAL3_CLUSTER, METAL3_CLUSTER_TEMPLATE, METAL3_KINDS
-from keelhook.webhooks.rule import Context, Mutator, Request
+from keelhook.webhooks.rule import Context, Mutator, Notice, Request
 
 _DELETION = Field.at("metadata.deletionTimestamp")
 _CLUSTER_SPECS = {
@@ -22,28 +23,40 @@ _NO_ROOM = (
     "v1beta1 cannot carry all of this object's v1beta2 fields in 256 KiB of annotations, "
     "so this write would lose some; write it as v1beta2"
 )
+_ARRIVED_INCOMPLETE = (
+    "part of this object did not fit in the 256 KiB of annotations that carry it between "
+    "v1beta1 and v1beta2; read it back as v1beta2 and check it"
+)
 
 
-def keep_v1beta2_fields(obj: Json, context: Context) -> None:
+def keep_v1beta2_fields(obj: Json, context: Context) -> list[Notice]:
     """A write in v1beta1 leaves the fields that only v1beta2 has, and their managers, alone."""
     request = context.request
-    added = added_paths(request.kind)
-    # A manager that owned a note would conflict with every v1beta2 change to its field.
-    managed_fields.disown_annotations(obj, is_note)
+    managed_fields.disown_notes(obj)
     if request.old is None:
-        # The API server drops a new object's status, and nothing may bring part of it back.
-        for path in added:
+        # The API server drops a new object's status, and no note may bring part of it back.
+        for path in added_paths(request.kind):
             if path[0] == "status":
                 take(obj, path)
-        return
+    else:
+        _restore(obj, request.old, request)
+    return [Notice(_ARRIVED_INCOMPLETE)] if is_incomplete(request.object) else []
 
-    restored = _with_stored_notes(obj, request.old, request)
-    loses_data = is_incomplete(request.old) or _convert(restored, V1BETA1, request).left_out
+
+def _restore(obj: Json, old: Json, request: Request) -> None:
+    restored = _with_stored_notes(obj, old, request)
+    # The API server takes both objects through v1beta1, so what finds no room there is gone.
+    loses_data = is_incomplete(old) or _convert(restored, V1BETA1, request).left_out
     if loses_data and not _DELETION.read(obj):
         raise ReadFailed(_NO_ROOM)
     obj.clear()
     obj.update(restored)
-    managed_fields.give_back(obj, request.old, added, V1BETA2)
+    for path in added_paths(request.kind):
+        if (value := read(old, path)) is not None:
+            alone: Json = {}
+            put(alone, path, value)
+            notes = map_at(ANNOTATIONS, _convert(alone, V1BETA1, request).object)
+            managed_fields.give_back(obj, old, path, notes.keys() - {UPSTREAM})
 
 
 def _with_stored_notes(obj: Json, old: Json, request: Request) -> Json:

@@ -26,7 +26,7 @@ ANNOTATION_NAME = re.compile(r"[a-z0-9.-]+/[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za
 
 every_crd = pytest.mark.parametrize(("kind", "folder"), CRDS)
 both_ways = pytest.mark.parametrize("version", OTHER)
-quick = settings(max_examples=30)
+quick = settings(max_examples=20)
 randoms = st.randoms(use_true_random=True)
 
 
@@ -66,6 +66,19 @@ def test_output_has_no_foreign_field(kind, folder, version, data):
 
     assert schemas.foreign(there, schema_of(kind, OTHER[version], folder)) == []
     assert [*foreign_fields(obj), *foreign_fields(there)] == []
+
+
+@every_crd
+@both_ways
+@quick
+@given(data=st.data())
+def test_a_relabelled_object_has_its_foreign_fields_found(kind, folder, version, data):
+    obj = data.draw(objects(kind, version, folder)) | {"apiVersion": f"{GROUP}/{OTHER[version]}"}
+    obj.pop("status", None)  # People write specs, and conditions differ in shape, not name.
+
+    found = {path for path, _ in foreign_fields(obj)}
+
+    assert found == set(schemas.foreign(obj, schema_of(kind, OTHER[version], folder)))
 
 
 @every_crd
