@@ -138,7 +138,7 @@ def test_an_edit_wins_over_any_note(kind, folder, version, data, random):
             del parent[path[-1]]
         else:
             parent[path[-1]] = schemas.generate(random, field, name=path[-1])
-        if not is_still_valid(edited, there, schema):
+        if not is_valid_around(path, edited, schema):
             continue
         back = across(edited)
 
@@ -149,13 +149,12 @@ def test_an_edit_wins_over_any_note(kind, folder, version, data, random):
         )
 
 
-def is_still_valid(edited, before, schema):
-    if before["apiVersion"] == V1BETA1:
-        return not schemas.errors(edited, schema)
-    # What came up from v1beta1 may be invalid already, so only the edit itself is judged.
-    return schemas.repeated_keys(edited, schema) == schemas.repeated_keys(before, schema) and {
-        (error.json_path, error.message) for error in schemas.errors(edited, schema)
-    } <= {(error.json_path, error.message) for error in schemas.errors(before, schema)}
+def is_valid_around(path, obj, schema):
+    """What came up from v1beta1 may be invalid elsewhere, which does not spoil the case."""
+    faults = [tuple(error.absolute_path) for error in schemas.errors(obj, schema)]
+    faults += schemas.repeated_keys(obj, schema)
+    parent = path[:-1]
+    return not any(fault[: len(parent)] == parent[: len(fault)] for fault in faults)
 
 
 def meaning(obj):
@@ -195,10 +194,11 @@ def test_partial_and_wrongly_typed_objects_convert(kind, folder, version, data, 
 
     for path in random.sample(paths, min(len(paths), 8)):
         obj = copy.deepcopy(whole)
+        value = random.choice(junk)
         if random.random() < 0.3:
             del at(obj, path[:-1])[path[-1]]
         else:
-            at(obj, path[:-1])[path[-1]] = random.choice(junk)
+            at(obj, path[:-1])[path[-1]] = value
         before = exactly(obj)
 
         result = convert(obj, f"{GROUP}/{OTHER[version]}")
@@ -206,7 +206,7 @@ def test_partial_and_wrongly_typed_objects_convert(kind, folder, version, data, 
         assert exactly(obj) == before
         assert all(isinstance(kept.path, tuple) for kept in result.kept)
         assert across(result.object)["apiVersion"] == obj["apiVersion"]
-        if not schemas.foreign(obj, schema_of(kind, version, folder)):
+        if '{"' not in json.dumps(value):  # Junk with fields of its own passes through.
             assert schemas.foreign(result.object, schema_of(kind, OTHER[version], folder)) == []
 
 
