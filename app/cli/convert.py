@@ -1,0 +1,58 @@
+"""`keelhook convert`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keelhook import conversion
+from keelhook.app.errors import UserError
+from keelhook.app.files.sources import STDIN
+from keelhook.app.migrate.run import ConvertOptions, convert_paths
+
+
+class Version(StrEnum):
+    V1BETA1 = "v1beta1"
+    V1BETA2 = "v1beta2"
+
+
+def convert(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", readable=False, help="Files, folders, or - for standard input."
+        ),
+    ],
+    to: Annotated[Version, typer.Option(help="The version to convert to.")],
+    diff: Annotated[bool, typer.Option("--diff", help="Print only what would change.")] = False,
+    write: Annotated[bool, typer.Option("--write", help="Replace each file.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="With --write: even if something would be lost.")
+    ] = False,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="The files are patches: no field is missing.")
+    ] = False,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Pass over matching files and folders. Repeatable."),
+    ] = None,
+) -> None:
+    """Move Metal3 manifests to another version, changing only what must change.
+
+    Exits with 0 when all is converted, 1 when something is lost, left to you or will be refused,
+    and 2 when a file cannot be read or written.
+    """
+    if write and STDIN in paths:
+        raise UserError("--write cannot replace standard input; name a file, or leave it out")
+    if force and not write:
+        raise UserError("--force only applies to --write; add that, or leave it out")
+    options = ConvertOptions(
+        target=f"{conversion.GROUP}/{to}",
+        write=write,
+        diff=diff,
+        force=force,
+        partial=partial,
+        exclude=exclude or (),
+    )
+    raise typer.Exit(convert_paths(paths, options))

@@ -1,0 +1,115 @@
+"""`keelhook convert`: read files, convert them, and deliver the results."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from keelhook.app.files.reader import Document, ReadError, Source, read_source
+from keelhook.app.files.sources import Input, find_inputs
+from keelhook.app.migrate.documents import Migrator
+from keelhook.app.migrate.editor import CannotEdit, Change, edit
+from keelhook.app.migrate.output import in_stream, replace_file, unified_diff
+from keelhook.app.migrate.plan import Outcome
+from keelhook.app.report.safe import printable
+from keelhook.webhooks.fields import Field
+
+_CANNOT_EDIT = "this document's layout cannot be edited safely, so the file is left as it is"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConvertOptions:
+    #: The full apiVersion.
+    target: str
+    write: bool = False
+    diff: bool = False
+    force: bool = False
+    partial: bool = False
+    exclude: Sequence[str] = ()
+
+
+class Notice(NamedTuple):
+    line: int
+    column: int
+    outcome: Outcome
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.line}:{self.column}: {self.outcome}: {self.message}"
+
+
+def convert_text(
+    source: Source, documents: Sequence[Document], migrator: Migrator
+) -> tuple[str, list[Notice]]:
+    changes, notices = [], []
+    for document in documents:
+        wanted, plan = migrator.migrate(document)
+        changes.append(Change(document, wanted, plan.moves))
+        for outcome, path, message in plan.problems:
+            text = f"{Field.of(path)}: {message}" if path else message
+            notices.append(Notice(*document.locate(path), outcome, text))
+    try:
+        text = edit(source, changes)
+    except CannotEdit as error:
+        text = source.text
+        notices.append(Notice(*error.document.locate(()), Outcome.BY_HAND, _CANNOT_EDIT))
+    return text, sorted(notices)
+
+
+def convert_paths(paths: Sequence[Path], options: ConvertOptions) -> int:
+    """Returns the exit status."""
+    inputs = find_inputs(paths, options.exclude)
+    # All are read first, since a ClusterClass and its templates may be in different files.
+    files = [(given, *read) for given in inputs if (read := _read(given))]
+    status = 0 if len(files) == len(inputs) else 2
+    everything = [document for _, _, documents in files for document in documents]
+    migrator = Migrator(options.target, everything, options.partial)
+    for index, (given, source, documents) in enumerate(files):
+        text, notices = convert_text(source, documents, migrator)
+        for notice in notices:
+            _tell(f"{given.name}:{notice}")
+        if any(notice.outcome is not Outcome.WARNING for notice in notices):
+            status = max(status, 1)
+        if options.diff:
+            mark = "\ufeff" if source.bom and source.encoding == "utf-8" else ""
+            _print("".join(unified_diff(printable(given.name), mark + source.text, mark + text)))
+        elif not options.write and len(inputs) == 1:
+            sys.stdout.buffer.write(source.encode(text))
+        elif not options.write:
+            _print(in_stream(text, is_first=index == 0))
+        if options.write and text != source.text:
+            held_back = not options.force and any(each.outcome.holds_file_back for each in notices)
+            status = max(status, _write(given, source.encode(text), held_back))
+    sys.stdout.flush()
+    return status
+
+
+def _read(given: Input) -> tuple[Source, list[Document]] | None:
+    try:
+        source = given.read()
+        return source, read_source(source)
+    except ReadError as error:
+        _tell(f"{given.name}:{error.line}:{error.column}: error: {error.message}")
+        return None
+
+
+def _write(given: Input, data: bytes, held_back: bool) -> int:
+    if held_back:
+        _tell(f"{given.name}: not written; mend the above, or use --force")
+        return 1
+    try:
+        replace_file(given.path, data)
+    except OSError as error:
+        _tell(f"{given.name}: error: cannot be written: {error.strerror}")
+        return 2
+    _tell(f"{given.name}: converted")
+    return 0
+
+
+def _print(text: str) -> None:
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+
+
+def _tell(line: str) -> None:
+    print(printable(line), file=sys.stderr)
