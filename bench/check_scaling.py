@@ -1,6 +1,7 @@
 """Time and peak memory of `keelhook check`, start-up included, as the input grows."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -121,9 +122,13 @@ def write(path: Path, layout: str, count: int) -> None:
             file.writelines(f"---\n{each}" for each in documents(count))
 
 
-def run(path: Path, count: int) -> Cost:
+def run(path: Path, count: int, bytecode: str) -> Cost:
+    # pip compiles what it installs; an editable checkout may be forbidden to.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
     check = [sys.executable, "-m", "keelhook.app", "check", "--output=json", str(path)]
-    output = subprocess.check_output([sys.executable, "-c", MEASURE, *check], text=True)
+    output = subprocess.check_output(
+        [sys.executable, "-c", MEASURE, *check], text=True, env=environment
+    )
     report, figures = output.splitlines()
     summary = json.loads(report)["summary"]
     if (summary["objects"], summary["findings"]["deny"]) != (
@@ -135,6 +140,11 @@ def run(path: Path, count: int) -> Cost:
 
 
 def main() -> None:
+    with tempfile.TemporaryDirectory() as bytecode:
+        print_table(bytecode)
+
+
+def print_table(bytecode: str) -> None:
     cases = [("one file", count) for count in (1, 1_000, 5_000, 10_000)]
     cases += [("one List", 10_000), ("a file each", 10_000)]
     print(f"`keelhook check`, the median of {RUNS} runs:\n")
@@ -144,7 +154,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "manifests")
             write(path, layout, count)
-            cost = sorted(run(path, count) for _ in range(RUNS))[RUNS // 2]
+            if count == 1:
+                run(path, count, bytecode)  # Compiles.
+            cost = sorted(run(path, count, bytecode) for _ in range(RUNS))[RUNS // 2]
         allowed = SECONDS_FOR_ONE if count == 1 else SECONDS_FOR_MANY
         met = cost.seconds < allowed and cost.megabytes < MEGABYTES
         figures = f"{cost.seconds:.2f} | {cost.cpu_seconds:.2f} | {cost.megabytes:.0f}"

@@ -16,6 +16,8 @@ from keelhook.app.files.text import ReadError, Source
 
 MIB = 1024 * 1024
 MAX_DEPTH = 100
+#: Recorded for one document. Each costs a whole path, and more would tell nobody anything.
+_MOST_REPEATS = 1000
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 
 
@@ -122,7 +124,7 @@ class Builder:
             if key == "<<" and type(event) is yaml.ScalarEvent and not event.style:
                 self._merge(value, spot, mapping, spots, at)
                 continue
-            if key in written:
+            if key in written and len(self._repeated) < _MOST_REPEATS:
                 path: FieldPath = (*self._path, key)
                 self._repeated.append(RepeatedKey(path, at, written[key], self._source))
             mapping[key], spots[key], written[key] = value, spot, at

@@ -34,7 +34,7 @@ __all__ = [
 T = TypeVar("T")
 
 #: Small enough that no request holds the server for long.
-REQUEST_LIMITS = Limits(size=8 * MIB, values=150_000)
+REQUEST_LIMITS = Limits(size=8 * MIB, values=100_000)
 FILE_LIMITS = Limits(size=64 * MIB, values=5_000_000)
 
 
@@ -77,7 +77,7 @@ def parse(
     try:
         return consume(yaml_events(source)), ""
     except BrokenYaml:
-        if not 0 < source.text.count("${") <= limits.values:
+        if not 0 < source.text.count("${") <= limits.values // 4:
             raise
     hidden = hide_variables(source.text)
     return consume(yaml_events(source, hidden)), hidden

@@ -1,6 +1,7 @@
 """`audit` of a cluster that was filled with no webhook in the way."""
 
 import json
+import socket
 from xml.etree import ElementTree
 
 import pytest
@@ -133,3 +134,18 @@ def test_a_provider_that_stores_v1beta1_is_read_in_that_version(api, stage):
     assert report["summary"]["findings"]["deny"] == 2
     stored = {"crd": TEMPLATES, "storage": "v1beta1", "stored": ["v1beta2", "v1beta1"]}
     assert stored in report["storedVersions"]
+
+
+@pytest.mark.parametrize("command", [("audit",), ("check", "-")])
+def test_a_cluster_that_does_not_answer(stage, tmp_path, command):
+    config = read_documents(stage.kubeconfig.read_bytes())[0].value
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        server = f"https://127.0.0.1:{closed.getsockname()[1]}"
+        config["clusters"][0]["cluster"]["server"] = server
+        (tmp_path / "kubeconfig").write_text(json.dumps(config))
+
+        finished = keelhook(*command, f"--kubeconfig={tmp_path / 'kubeconfig'}", stdin=TEMPLATE)
+
+    assert (finished.returncode, finished.stdout) == (2, "")
+    assert finished.stderr.startswith(f"keelhook: cannot reach the API server at {server}: ")

@@ -12,7 +12,7 @@ from keelhook.app.files.reader import ReadError, Source, read_documents, read_so
 from keelhook.app.files.writer import dump_yaml
 
 DEEP = "nested deeper than the limit of 100 levels"
-MANY = "more than the limit of 150,000 keys and values; split it up"
+MANY = "more than the limit of 100,000 keys and values; split it up"
 ALIASES = "aliases expand past the limit of 1 MiB plus four times the input's size"
 
 
@@ -46,6 +46,12 @@ def test_an_input_past_a_limit_is_refused(text, message):
         read_documents(text.encode())
 
     assert raised.value.message == message
+
+
+def test_only_so_many_repeated_keys_are_recorded():
+    (document,) = read_documents(b"a: 1\n" * 5000 + b"a: 2")
+
+    assert (document.value, len(document.repeated_keys)) == ({"a": 2}, 1000)
 
 
 def test_the_deepest_allowed_input_is_read():
