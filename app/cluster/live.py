@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from keelhook.app.cluster.client import ApiError, Client, Query
+from keelhook.app.cluster.client import ApiError, Client
 from keelhook.app.cluster.reads import as_rules_see, could_exist, is_name, open_list, read_object
 from keelhook.app.cluster.watch import Watch
 from keelhook.webhooks import catalog
@@ -110,20 +110,15 @@ class LiveCluster:
         try:
             return self.cached.label_values(kind, namespace, label)
         except WouldBlock:
-            labelled = self._list(
-                kind, namespace, metadata_only=True, query={"labelSelector": label}
-            )
-        return {text_at(LABELS / label, obj) for obj in labelled} - {""}
+            # No label selector: a server whose cache is still filling refuses such a list.
+            objects = self._list(kind, namespace, metadata_only=True)
+        return {text_at(LABELS / label, obj) for obj in objects} - {""}
 
-    def _list(
-        self, kind: Kind, namespace: str | None, *, metadata_only: bool, query: Query | None = None
-    ) -> Iterator[Json]:
+    def _list(self, kind: Kind, namespace: str | None, *, metadata_only: bool) -> Iterator[Json]:
         if kind.namespaced and namespace is not None and not is_name(namespace):
             return
         try:
-            listing = open_list(
-                self._client, kind, namespace, metadata_only=metadata_only, query=query
-            )
+            listing = open_list(self._client, kind, namespace, metadata_only=metadata_only)
             if listing is None:
                 return
             self._is_installed(kind)

@@ -11,7 +11,6 @@ from keelhook.app.cluster.client import (
     METADATA_LIST,
     ApiError,
     Client,
-    Query,
     path_of,
 )
 from keelhook.webhooks.fields import Json
@@ -58,19 +57,13 @@ def read_object(
 
 
 def open_list(
-    client: Client,
-    kind: Kind,
-    namespace: str | None = None,
-    *,
-    metadata_only: bool = False,
-    query: Query | None = None,
+    client: Client, kind: Kind, namespace: str | None = None, *, metadata_only: bool = False
 ) -> tuple[str, Iterator[Json]] | None:
     """The version that is served and the list's pages, or None if the kind is not installed."""
     for version in _versions(client, kind):
         pages = client.pages(
             path_of(kind, namespace=namespace, version=version),
             limit=_PAGE_SIZE,
-            query=query,
             accept=METADATA_LIST if metadata_only else JSON,
             timeout=_PAGE_TIMEOUT,
         )

@@ -81,9 +81,12 @@ class Watch:
                     return
                 complaint = ""
             except Exception as error:  # Whatever it was, reads go by GET until a list succeeds.
-                if str(error) != complaint and not self._stopped.is_set():
+                # A server says 429 for a moment to the first who watches a kind.
+                busy = isinstance(error, ApiError) and error.status == 429
+                expected = self._stopped.is_set() or (busy and pause < _LONGEST_PAUSE)
+                if str(error) != complaint and not expected:
+                    complaint = str(error)
                     log.warning("the watch of %s will start again: %s", self.kind.plural, error)
-                complaint = str(error)
             if time.monotonic() - began > 2 * _LONGEST_PAUSE:
                 pause = _FIRST_PAUSE
             self._stopped.wait(pause * random.uniform(1, 1.5))

@@ -67,13 +67,13 @@ def test_an_absent_kind_is_quiet_and_is_watched_once_it_appears(
     eventually(lambda: cluster.watch_health() == {"Namespace": True})
     assert cluster.get(HOSTS, "h", namespace) is None
     assert cluster.list(TEMPLATES) == []
-    assert [r.message for r in caplog.records if r.levelno >= logging.WARNING] == []
 
     stage.install_crds(crds("old"))
     api.create(host("h", "rack-1", namespace))
 
     assert cluster.label_values(HOSTS, namespace, LABEL) == {"rack-1"}
     has_domains(cluster, namespace, {"rack-1"})
+    assert [r.message for r in caplog.records if r.levelno >= logging.WARNING] == []
 
 
 @pytest.mark.usefixtures("installed")

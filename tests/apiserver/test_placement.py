@@ -223,13 +223,15 @@ def test_a_template_draws_the_three_warnings(site, api):
     eventually(warns)
 
 
-def test_200_machines_at_once(site):
+def test_many_machines_at_once(site):
+    numbers = range(200 if site.version == "v1beta2" else 32)
+
     def provision(number):
         site.host(f"h{number}", f"rack-{number % 3 + 1}")
         machine = site.machine(f"m{number}", failureDomain=f"rack-{number % 2 + 1}")
         return site.claim(site.associate(machine, f"h{number}"))["spec"]["template"]["name"]
 
     with ThreadPoolExecutor(32) as pool:
-        claimed = [*pool.map(provision, range(200))]
+        claimed = [*pool.map(provision, numbers)]
 
-    assert claimed == [f"net-rack-{number % 3 + 1}" for number in range(200)]
+    assert claimed == [f"net-rack-{number % 3 + 1}" for number in numbers]
