@@ -51,11 +51,12 @@ class Deployment:
 
     def objects(self) -> list[Json]:
         """In an order in which they can be applied."""
+        empty_secret = self._named("v1", "Secret", OWN_SECRET)
         return [
             _namespace(self.namespace),
             *access(self.namespace, cert_manager=self.cert_manager),
             self._named("v1", "ServiceAccount"),
-            *(self._cert_manager_objects() if self.cert_manager else [self._empty_secret()]),
+            *(self._cert_manager_objects() if self.cert_manager else [empty_secret]),
             self._config_map(),
             self._service(),
             self._network_policy(),
@@ -65,9 +66,6 @@ class Deployment:
 
     def _named(self, api_version: str, kind: str, name: str = NAME) -> Json:
         return named(api_version, kind, name, self.namespace)
-
-    def _empty_secret(self) -> Json:
-        return self._named("v1", "Secret", OWN_SECRET) | {"type": "Opaque"}
 
     def _cert_manager_objects(self) -> list[Json]:
         def made(kind: str, name: str, spec: Json) -> Json:

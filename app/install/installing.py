@@ -12,7 +12,12 @@ from keelhook.app.errors import UserError
 from keelhook.app.install import crds
 from keelhook.app.install.installed import read_registrations, registered_endpoint
 from keelhook.app.install.objects import Writer, path_to, title
-from keelhook.app.install.probe import wait_for, why_not_loaded, why_unanswered
+from keelhook.app.install.probe import (
+    demands_client_certificate,
+    wait_for,
+    why_not_loaded,
+    why_unanswered,
+)
 from keelhook.app.install.records import InstallRecord
 from keelhook.certs.keyring import BUNDLE
 from keelhook.manifests.deployment import Deployment
@@ -25,6 +30,10 @@ from keelhook.webhooks.settings import Settings
 
 _CERTIFICATES_CRD = "certificates.cert-manager.io"
 _LOAD_SECONDS = 10
+_NO_CERTIFICATE_FOR_CONVERTERS = (
+    "the API server shows no client certificate to a converter, so a Keelhook with --client-ca"
+    " cannot convert; do without one of the two"
+)
 
 
 @dataclass(frozen=True)
@@ -53,31 +62,33 @@ def install(
     )
     found = crds.read_crds(writer.client)
     # A CRD that Keelhook converts already must follow it, or it would call an old address.
-    following = {kind for kind, crd in found.items() if crds.converted_by_keelhook(crd, previous)}
+    following = [kind for kind, crd in found.items() if crds.converted_by_keelhook(crd, previous)]
+    converts = conversion or bool(following)
 
     if isinstance(server, Outside):
         endpoint = Endpoint(url=server.url)
         read_bundle = partial(read_authorities, server.cert_dir / BUNDLE)
         remedy = f"start `keelhook serve --cert-dir {server.cert_dir}` where the URL leads"
     else:
-        _deploy(writer, server, converts=conversion or bool(following))
+        _deploy(writer, server, converts=converts)
         endpoint = server.endpoint
         read_bundle = partial(_bundle_in_secret, writer, server)
         remedy = f"see `kubectl -n {server.namespace} describe pods` and `logs deploy/keelhook`"
-    if not writer.dry_run:
+    if writer.dry_run:
+        endpoint = replace(endpoint, ca_bundle=_bundle_if_any(read_bundle))
+    else:
         if obstacle := _try_out(writer, endpoint, read_bundle, timeout):
             raise UserError(
                 f"no answer from {endpoint} within {timeout:g} s, so no webhook or CRD was"
                 f" changed: {obstacle}\nTo go on, {remedy}, then run this again."
             )
         endpoint = replace(endpoint, ca_bundle=read_bundle())
-    else:
-        endpoint = replace(endpoint, ca_bundle=_bundle_if_any(read_bundle))
+        if converts:
+            _check_converter(endpoint)
 
     # Conversion goes first: admission sees an old client's object only through it.
-    for kind, crd in found.items():
-        if conversion or kind in following:
-            _take_over(writer, kind, crd, endpoint, previous)
+    for kind in found if conversion else following:
+        _take_over(writer, kind, found[kind], endpoint, previous)
     if conversion and len(found) < len(METAL3_KINDS):
         absent = ", ".join(kind.name for kind in METAL3_KINDS if kind not in found)
         writer.say(f"Not in the cluster, so not converted: {absent}.")
@@ -87,6 +98,8 @@ def install(
 
 
 def _deploy(writer: Writer, deployment: Deployment, *, converts: bool) -> None:
+    if converts and deployment.client_ca:
+        raise UserError(_NO_CERTIFICATE_FOR_CONVERTERS)
     if deployment.cert_manager and not writer.client.get(path_of(CRD, _CERTIFICATES_CRD)):
         raise UserError("cert-manager is not installed; install it, or leave out --cert-manager")
     namespace, *objects = deployment.objects()
@@ -142,6 +155,12 @@ def _try_out(
         return wait_for(obstacle, timeout)
     finally:
         quiet.delete(trial_registration(endpoint))
+
+
+def _check_converter(endpoint: Endpoint) -> None:
+    url = endpoint.address(crds.CONVERT_PATH).get("url")
+    if url and demands_client_certificate(url, endpoint.ca_bundle):
+        raise UserError(_NO_CERTIFICATE_FOR_CONVERTERS)
 
 
 def _take_over(

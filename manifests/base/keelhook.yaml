@@ -157,7 +157,6 @@ metadata:
   namespace: keelhook-system
   labels:
     app.kubernetes.io/name: keelhook
-type: Opaque
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -1,66 +1,24 @@
 """The TLS context over a folder, judged by real handshakes in memory."""
 
-import contextlib
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from keelhook.app.certificate_stores import FolderStore
-from keelhook.app.certificates import open_certificates
 from keelhook.app.errors import UserError
-from keelhook.certs.issue import Pair
-from keelhook.certs.keyring import Keyring, read_keyring
+from keelhook.certs.keyring import read_keyring
 from tests.certs.ageing import with_older_authority, with_older_leaf
-
-
-def opened(folder, **options):
-    defaults = {"client": None, "secret": None, "reload_only": False, "client_ca": None}
-    return open_certificates(folder=folder, **{"hosts": ["127.0.0.1"], **defaults, **options})
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def write(folder, files):
-    folder.mkdir(exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
-
-
-def someone_elses():
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=acme")
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
-    files = Keyring(leaf=Pair(builder.sign(key, hashes.SHA256()), key)).files()
-    return {name: files[name] for name in ("tls.crt", "tls.key")}
-
-
-def handshake(certificates, client):
-    """The server's end and the client's. By address, so the client sends no server name."""
-    up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
-    caller = client.wrap_bio(down, up, server_hostname="127.0.0.1")
-    server = certificates.context.wrap_bio(up, down, server_side=True)
-    for end in (caller, server) * 3:
-        with contextlib.suppress(ssl.SSLWantReadError):
-            end.do_handshake()
-    return server, caller
-
-
-def trusting_anything():
-    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    client.check_hostname, client.verify_mode = False, ssl.CERT_NONE
-    return client
-
-
-def served(certificates):
-    _, caller = handshake(certificates, trusting_anything())
-    return ssl.DER_cert_to_PEM_cert(caller.getpeercert(binary_form=True)).encode()
+from tests.certs.serving import (
+    contents,
+    handshake,
+    opened,
+    served,
+    someone_elses,
+    trusting_anything,
+    write,
+)
 
 
 def test_an_empty_folder_gets_a_certificate_that_a_strict_client_accepts(tmp_path):

@@ -1,0 +1,105 @@
+"""The shared Secret, under closer races than whole processes can stage."""
+
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+
+from keelhook.app.ca_bundles import CaBundles
+from keelhook.app.certificate_stores import SecretStore
+from keelhook.app.cluster.client import Client
+from keelhook.manifests.names import Endpoint, bundle_of
+from keelhook.manifests.registrations import trial_registration
+from tests.apiserver.installs import VALIDATING, nowhere
+from tests.certs.serving import opened, served, someone_elses
+
+
+@pytest.fixture
+def client(stage):
+    yield Client(stage.kubeconfig)
+    stage.reset()
+
+
+def register(api, endpoint):
+    """A registration that no request matches."""
+    registration = trial_registration(endpoint)
+    registration["metadata"]["name"] = "keelhook"
+    api.create(registration)
+
+
+def registered_bundle(api):
+    return bundle_of(api.request("GET", VALIDATING)["webhooks"][0]["clientConfig"])
+
+
+def test_replicas_that_all_find_the_secret_empty_end_with_one_certificate(
+    api, client, namespace, monkeypatch
+):
+    together, waited = Barrier(4, timeout=30), set()
+    update = SecretStore.update
+
+    def update_once_all_have_read(store, change):
+        def held_back(files):
+            if store not in waited:
+                waited.add(store)
+                assert files == {}
+                together.wait()
+            return change(files)
+
+        return update(store, held_back)
+
+    monkeypatch.setattr(SecretStore, "update", update_once_all_have_read)
+    with ThreadPoolExecutor(4) as pool:
+        options = {"client": client, "secret": f"{namespace}/tls"}
+        replicas = list(pool.map(lambda _: opened(None, **options), range(4)))
+
+    stored = SecretStore(client, f"{namespace}/tls", set()).read()
+    api.request("DELETE", f"/api/v1/namespaces/{namespace}/secrets/tls")
+    assert set(map(served, replicas)) == {stored["tls.crt"]}
+
+
+def test_someone_elses_certificate_is_served_and_left_alone(api, client, namespace):
+    theirs = someone_elses()
+    secret = api.create(
+        {
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "type": "kubernetes.io/tls",
+            "metadata": {"name": "tls", "namespace": namespace},
+            "stringData": {name: content.decode() for name, content in theirs.items()},
+        }
+    )
+
+    certificates = opened(None, client=client, secret=f"{namespace}/tls")
+    certificates.refresh()
+
+    assert served(certificates) == theirs["tls.crt"]
+    assert api.get(secret) == secret
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "is_current", "expected"),
+    [
+        pytest.param({"namespace": "ours"}, True, b"new", id="our Service"),
+        pytest.param({"namespace": "ours"}, False, b"old", id="the Secret has moved on"),
+        pytest.param({"namespace": "theirs"}, True, b"old", id="another Service"),
+        pytest.param({"url": nowhere()}, True, b"old", id="another server on our host"),
+    ],
+)
+def test_which_ca_bundles_a_replica_replaces(api, client, endpoint, is_current, expected):
+    register(api, Endpoint(**endpoint, ca_bundle=b"old"))
+
+    CaBundles(client, {"keelhook.ours.svc", "127.0.0.1"}).publish(b"new", lambda: is_current)
+
+    assert registered_bundle(api) == expected
+
+
+def test_a_slow_replica_does_not_undo_a_newer_bundle(api, client):
+    register(api, Endpoint(namespace="ours", ca_bundle=b"old"))
+    slow, fast = (CaBundles(client, {"keelhook.ours.svc"}) for _ in range(2))
+
+    def overtaken():
+        fast.publish(b"newest", lambda: True)
+        return True
+
+    assert not slow.publish(b"new", overtaken)
+    assert registered_bundle(api) == b"newest"
