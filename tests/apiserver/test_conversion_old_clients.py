@@ -138,7 +138,8 @@ def test_applying_an_empty_list_removes_every_entry(api, namespace, version):
 
     after = api.apply(leave_node_reuse(new_template(namespace, [])), "new")
 
-    assert "failureDomainDataTemplates" not in after["spec"]
+    # Whether the empty list itself stays is the API server's choice, and differs by CRD.
+    assert after["spec"].get("failureDomainDataTemplates", []) == []
 
 
 @pytest.mark.parametrize("remaining", [MAPPINGS[:1], None], ids=["an entry", "the list"])
