@@ -9,7 +9,7 @@ from keelhook.app.errors import UserError
 from keelhook.app.file_rules import SCHEMA, UNKNOWN_FIELD
 from keelhook.app.schema_values import PATTERN_IN_WORDS, value_faults
 from keelhook.webhooks.checks import holds_variable, repeats
-from keelhook.webhooks.fields import Field, Json, map_at
+from keelhook.webhooks.fields import NAME, Field, Json, map_at
 from keelhook.webhooks.rule import Fault, NotChecked, Reason
 from keelhook.webhooks.wording import nearest, quote
 
@@ -70,6 +70,11 @@ class Schema:
         pruning = _Pruning(partial)
         stored = pruning.stored(obj, self._schema, ())
         faults = pruning.faults
+        metadata = stored.get("metadata", {})
+        if isinstance(metadata, dict) and not (
+            metadata.get("name") or metadata.get("generateName")
+        ):
+            faults.append((SCHEMA.id, Fault(NAME, "is required; add it", Reason.REQUIRED)))
         if self._drops_status:
             stored.pop("status", None)
             faults = [

@@ -170,7 +170,8 @@ class Builder:
             message = "aliases expand past the limit of 1 MiB plus four times the input's size"
             raise self._source.error(message, offset)
         if self._values_left < 0:
-            raise self._too_many(offset)
+            message = f"aliases expand past the limit of {self._limits.values:,} keys and values"
+            raise self._source.error(message, offset)
         if not isinstance(value, dict | list):
             return value
         if depth >= MAX_DEPTH:

@@ -28,7 +28,14 @@ _JSON_TOKEN = re.compile(r'[\s,:]*+([\[\]{}]|"(?:[^"\\]++|\\.)*+"|[-+.\w]++|\Z)'
 _JSON_SPACE = re.compile(r"[ \t\r\n]*+")
 
 HELM = "{{ }} is a template, not YAML; check the output of `helm template`, or put it in quotes"
-_TAB = "a tab is used for indentation; YAML allows only spaces"
+#: What a broken line may show, with the fault at the group, and the message for it.
+_CAUSES = (
+    (r"^[ -]*+(\t)", "a tab is used for indentation; YAML allows only spaces"),
+    (r"(?:^ *+|[:-] ++)(\{\{)", HELM),
+    (r"(?:^ *+|[:-])(\xa0)", "a no-break space stands where YAML needs a plain space"),
+    (r"^ *+(```)", "a Markdown code fence is not YAML; remove this line"),
+    (r"^ *+(//|/\*)", "neither JSON nor YAML has such comments; remove it"),
+)
 
 
 class NotJson(Exception):
@@ -146,12 +153,8 @@ def _explain(error: yaml.MarkedYAMLError, source: Source) -> BrokenYaml:
     if "simple key" in context or "end of stream" in problem or "document indicator" in problem:
         offsets.reverse()  # The parser notices these only after the line at fault.
     offset = offsets[0]
-    start = source.text.rfind("\n", 0, offset) + 1
-    line = source.text[start : offset + 200].partition("\n")[0]
-    if "\t" in line[: len(line) - len(line.lstrip(" \t-"))]:
-        message, offset = _TAB, start + line.index("\t")
-    elif template := re.search(r"""(?:^\s*+|[:-] ++)(\{\{)""", line):
-        message, offset = HELM, start + template.start(1)
+    if cause := _known_cause(source.text, offset):
+        message, offset = cause
     elif "mapping values" in problem:
         message = 'broken YAML: unexpected ":"; check the indentation, or put the value in quotes'
     else:
@@ -160,3 +163,15 @@ def _explain(error: yaml.MarkedYAMLError, source: Source) -> BrokenYaml:
             message += f" that starts on line {source.error('', offsets[1]).line}"
     place = source.error(message, offset)
     return BrokenYaml(message, place.line, place.column)
+
+
+def _known_cause(text: str, offset: int) -> tuple[str, int] | None:
+    """Looks at the offset's line, then at the one above, which the parser may have run on from."""
+    start = text.rfind("\n", 0, offset) + 1
+    above = text.rfind("\n", 0, max(start - 1, 0)) + 1
+    for line_start, causes in ((start, _CAUSES), (above, _CAUSES[2:])):
+        line = text[line_start : line_start + 1000].partition("\n")[0]
+        for pattern, message in causes:
+            if found := re.search(pattern, line):
+                return message, line_start + found.start(1)
+    return None

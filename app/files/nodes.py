@@ -34,7 +34,8 @@ def _roots(events: Iterator[Any]) -> Iterator[yaml.Node]:
 
 
 def _node(event: Any, events: Iterator[Any], anchors: dict[str, yaml.Node]) -> yaml.Node:
-    start, end = event.start_mark, event.end_mark
+    start: Any = event.start_mark
+    end: Any = event.end_mark
     if type(event) is yaml.AliasEvent:
         return anchors[str(event.anchor)]
     tag = event.tag or ""

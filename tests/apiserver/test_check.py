@@ -14,7 +14,7 @@ from tests.support.stage import main_crds
 
 
 def parsed(text):
-    return read_documents(text.encode())[0].value
+    return read_documents(text.encode())[-1].value
 
 
 @pytest.fixture(scope="module", autouse=True)

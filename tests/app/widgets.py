@@ -84,6 +84,7 @@ _CASES = {
     ),
     "  labels: {ready: yes}": "metadata.labels.ready: true must be text; put it in quotes",
     "  label: {}": 'metadata.label: the CRD has no such field; did you mean "labels"?',
+    "---\n{apiVersion: example.com/v1, kind: Widget}": "metadata.name: is required; add it",
     "  creationTimestamp: null": None,
 }
 each_case = pytest.mark.parametrize(("lines", "message"), _CASES.items(), ids=list(_CASES))

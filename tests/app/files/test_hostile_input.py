@@ -13,6 +13,7 @@ from keelhook.app.files.writer import dump_yaml
 
 DEEP = "nested deeper than the limit of 100 levels"
 MANY = "more than the limit of 100,000 keys and values; split it up"
+EXPANDED = "aliases expand past the limit of 100,000 keys and values"
 ALIASES = "aliases expand past the limit of 1 MiB plus four times the input's size"
 
 
@@ -28,8 +29,8 @@ def chain(links, each):
         pytest.param("a: " + "{a: " * 200_000, DEEP, id="deep flow"),
         pytest.param("- " * 200_000, DEEP, id="deep block"),
         pytest.param(chain(150, "[*]"), DEEP, id="deep through aliases"),
-        pytest.param(chain(30, "[*, *, *, *]"), ALIASES, id="alias bomb"),
-        pytest.param(chain(30, "{<<: *, a: *, b: *}"), ALIASES, id="merge bomb"),
+        pytest.param(chain(30, "[*, *, *, *]"), EXPANDED, id="alias bomb"),
+        pytest.param(chain(30, "{<<: *, a: *, b: *}"), EXPANDED, id="merge bomb"),
         pytest.param(f"- &a {'x' * 99_999}\n" + "- *a\n" * 99, ALIASES, id="long text repeated"),
         pytest.param("[" + "1," * 200_000 + "1]", MANY, id="wide"),
         pytest.param("---\n" * 200_000, MANY, id="empty documents"),

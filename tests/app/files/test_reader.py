@@ -179,6 +179,9 @@ HELM = "{{ }} is a template, not YAML; check the output of `helm template`, or p
             "broken YAML: did not find expected ',' or '}' while parsing a flow mapping "
             "that starts on line 1",
         ),
+        ("a:\xa01\nb: 2", 1, "a no-break space stands where YAML needs a plain space"),
+        ("```yaml\na: 1", 1, "a Markdown code fence is not YAML; remove this line"),
+        ('// note\n{"a": 1}', 1, "neither JSON nor YAML has such comments; remove it"),
         ("a: &x [*x]", 1, "*x is used inside its own anchor"),
         ("a: &x 1\n---\nb: *x", 3, "*x has no anchor above it in its document; if text, quote it"),
         ("a: 1\n[b]: 2", 2, "a key must be text; put it in quotes"),
