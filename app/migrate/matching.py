@@ -47,6 +47,7 @@ def _match_fields(
         name = _name_in(entry, at)
         if entry.is_merge:
             value = _merge_value(entry.node, wanted, at, anchors, last)
+            value = ABSENT if entry.node.value and not value else value
             written.update({} if value is ABSENT else merged(value))
             yield Match(entry, None, value)
         elif name is not None and name in wanted:

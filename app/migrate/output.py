@@ -40,7 +40,8 @@ def unified_diff(name: str, old: str, new: str) -> Iterator[str]:
     for group in _NearbyMatcher(before, after).get_grouped_opcodes():
         _, old_start, _, new_start, _ = group[0]
         _, _, old_end, _, new_end = group[-1]
-        yield f"@@ -{old_start + 1},{old_end - old_start} +{new_start + 1},{new_end - new_start} @@\n"
+        old_size, new_size = old_end - old_start, new_end - new_start
+        yield f"@@ -{old_start + 1},{old_size} +{new_start + 1},{new_size} @@\n"
         for tag, old_start, old_end, new_start, new_end in group:
             yield from _marked(" " if tag == "equal" else "-", before[old_start:old_end])
             yield from _marked("+", [] if tag == "equal" else after[new_start:new_end])

@@ -1,0 +1,37 @@
+"""Convert text without a process, and build the text."""
+
+from textwrap import dedent, indent
+
+from keelhook.app.files.reader import Source, read_source
+from keelhook.app.migrate.documents import Migrator
+from keelhook.app.migrate.run import convert_text
+from keelhook.conversion import V1BETA1, V1BETA2
+
+
+def converted(text, target=V1BETA2, partial=True):
+    """The new text, and what is reported."""
+    source = Source(text)
+    documents = read_source(source)
+    text, notices = convert_text(source, documents, Migrator(target, documents, partial))
+    return text, [str(notice) for notice in notices]
+
+
+def values(text):
+    return [document.value for document in read_source(Source(text))]
+
+
+def block(text, margin=0):
+    return indent(dedent(text).lstrip("\n"), " " * margin)
+
+
+def manifest(kind, body, version=V1BETA1):
+    """The body starts on line 3."""
+    return f"apiVersion: {version}\nkind: {kind}\n{block(body)}"
+
+
+def both_sides(picture):
+    """Before and after, from lines marked as in a diff, with `<` and `>` in the first column."""
+    lines = block(picture).splitlines(keepends=True)
+    return tuple(
+        "".join(line[2:] or "\n" for line in lines if not line.startswith(other)) for other in "><"
+    )
