@@ -14,7 +14,7 @@ from keelhook.manifests.names import (
 )
 from keelhook.manifests.rbac import access
 from keelhook.webhooks.fields import Json
-from keelhook.webhooks.settings import API_VERSION
+from keelhook.webhooks.settings import API_VERSION, Settings
 
 CONFIG_KEY = "config.yaml"
 CLIENT_CA_KEY = "client-ca.crt"
@@ -49,12 +49,12 @@ class Deployment:
     def secret(self) -> str:
         return CERT_MANAGER_SECRET if self.cert_manager else OWN_SECRET
 
-    def objects(self) -> list[Json]:
+    def objects(self, settings: Settings) -> list[Json]:
         """In an order in which they can be applied."""
         empty_secret = self._named("v1", "Secret", OWN_SECRET)
         return [
             _namespace(self.namespace),
-            *access(self.namespace, cert_manager=self.cert_manager),
+            *access(self.namespace, settings, cert_manager=self.cert_manager),
             self._named("v1", "ServiceAccount"),
             *(self._cert_manager_objects() if self.cert_manager else [empty_secret]),
             self._config_map(),

@@ -7,6 +7,7 @@ from keelhook.manifests.names import CONVERSION_ROLE, NAME, OWN_SECRET, named
 from keelhook.webhooks import catalog
 from keelhook.webhooks.fields import Json
 from keelhook.webhooks.kinds import METAL3_KINDS
+from keelhook.webhooks.settings import Settings
 
 _GROUP = "rbac.authorization.k8s.io"
 _CRDS = ("apiextensions.k8s.io", ["customresourcedefinitions"])
@@ -16,9 +17,9 @@ _REGISTRATIONS = (
 )
 
 
-def access(namespace: str, *, cert_manager: bool) -> list[Json]:
+def access(namespace: str, settings: Settings, *, cert_manager: bool) -> list[Json]:
     rules = [
-        *_reads(),
+        *_reads(settings),
         _allow(*_CRDS, ["get", "list", "watch"]),
         _allow("", ["events"], ["create"]),
     ]
@@ -36,10 +37,12 @@ def conversion_access(namespace: str) -> list[Json]:
     return _grant("ClusterRole", CONVERSION_ROLE, namespace, [_allow(*_CRDS, ["patch"], crds)])
 
 
-def _reads() -> list[Json]:
+def _reads(settings: Settings) -> list[Json]:
     plurals = defaultdict(list)
     for reads in catalog.kinds_read():
         plurals[reads.kind.group, reads.watch].append(reads.kind.plural)
+    for extra in settings.extra_kinds:
+        plurals[extra.group, False].append(extra.plural)
     return [
         _allow(group, sorted(names), ["get", "list", "watch"] if watch else ["get", "list"])
         for (group, watch), names in sorted(plurals.items())

@@ -4,6 +4,7 @@ import logging
 
 from keelhook.webhooks.cluster import FactsMissing, ReadFailed, WouldBlock
 from keelhook.webhooks.fields import Field
+from keelhook.webhooks.rule import Reason, Refusal
 from keelhook.webhooks.verdict import Finding, Severity
 
 _log = logging.getLogger(__name__)
@@ -15,6 +16,8 @@ def unfinished(rule_id: str, where: Field, error: Exception, *, fails_closed: bo
     if isinstance(error, WouldBlock | RecursionError):
         raise error
     why = str(error)
+    if isinstance(error, Refusal):
+        return Finding(rule_id, Severity.DENY, where, why, Reason.FORBIDDEN)
     if not isinstance(error, FactsMissing | ReadFailed):
         _log.error("a rule crashed", exc_info=error, extra={"rules": [rule_id]})
         why = f"{INTERNAL_ERROR} ({type(error).__name__}); see Keelhook's log"

@@ -8,10 +8,9 @@ from keelhook.conversion import V1BETA1, V1BETA2, added_paths, is_incomplete, is
 from keelhook.conversion.notes import UPSTREAM
 from keelhook.conversion.paths import put, read, take
 from keelhook.webhooks import managed_fields
-from keelhook.webhooks.cluster import ReadFailed
 from keelhook.webhooks.fields import ANNOTATIONS, Field, Json, map_at
 from keelhook.webhooks.kinds import METAL3_CLUSTER, METAL3_CLUSTER_TEMPLATE, METAL3_KINDS
-from keelhook.webhooks.rule import Context, Mutator, Notice, Request
+from keelhook.webhooks.rule import Context, Mutator, Notice, Refusal, Request
 
 _DELETION = Field.at("metadata.deletionTimestamp")
 _CLUSTER_SPECS = {
@@ -48,7 +47,7 @@ def _restore(obj: Json, old: Json, request: Request) -> None:
     # The API server takes both objects through v1beta1, so what finds no room there is gone.
     loses_data = is_incomplete(old) or _convert(restored, V1BETA1, request).left_out
     if loses_data and not _DELETION.read(obj):
-        raise ReadFailed(_NO_ROOM)
+        raise Refusal(_NO_ROOM)
     obj.clear()
     obj.update(restored)
     for path in added_paths(request.kind):

@@ -151,6 +151,10 @@ class Event:
     warning: bool = False
 
 
+class Refusal(Exception):
+    """From a mutator: this write cannot be made safe, and a retry will not help."""
+
+
 @dataclass(frozen=True)
 class Mutator:
     """Edits a private copy of the object, which the engine turns into a patch.

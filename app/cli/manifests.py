@@ -28,5 +28,6 @@ def manifests(
         cert_manager=cert_manager,
         client_ca=client_ca,
     )
-    objects = deployment.objects() + registrations(deployment.endpoint, load_settings(config))
+    settings = load_settings(config)
+    objects = deployment.objects(settings) + registrations(deployment.endpoint, settings)
     typer.echo(dump_yaml(objects), nl=False)

@@ -29,7 +29,7 @@ def serve(
         bool, Option("--cert-manager", help="Issue nothing; only reload --cert-dir.")
     ] = False,
     client_ca: Annotated[
-        Path | None, Option(help="Answer reviews only for callers whose certificate this signed.")
+        Path | None, Option(help="Open /validate and /mutate only to callers that this CA signed.")
     ] = None,
     kubeconfig: Annotated[
         Path | None, Option(help="Read this cluster. In a pod, its own is the default.")

@@ -122,7 +122,11 @@ def _status(question: Question, refusals: list[Finding]) -> Json:
         # Not the object's fault, so not Invalid: clients give up on that.
         return {**status, "code": 503, "reason": "ServiceUnavailable"}
     causes = [
-        {"reason": finding.reason, "field": str(finding.field), "message": finding.signed}
+        {
+            "reason": finding.reason,
+            "field": str(finding.field) or "<root>",
+            "message": finding.signed,
+        }
         for finding in shown
     ]
     if hidden := len(refusals) - len(shown):

@@ -34,7 +34,8 @@ class Application(FastAPI):
         super().__init__(title="Keelhook", openapi_url=None)
         self._reviews = reviews
         self._metrics = metrics
-        self._needs_client_certificate = needs_client_certificate
+        # The API server shows no certificate to a converter; and converting reads no cluster.
+        self._guarded = ("validate", "mutate") if needs_client_certificate else ()
         self._budget = Budget()
 
         @self.get("/healthz")
@@ -59,7 +60,7 @@ class Application(FastAPI):
         try:
             if scope["method"] != "POST":
                 raise BadRequest(f"/{route} takes POST", 405)
-            if self._needs_client_certificate and not scope["state"][AUTHENTICATED]:
+            if route in self._guarded and not scope["state"][AUTHENTICATED]:
                 raise BadRequest(f"/{route} needs a client certificate from --client-ca", 403)
             message = await receive()
             started = perf_counter()

@@ -12,12 +12,7 @@ from keelhook.app.errors import UserError
 from keelhook.app.install import crds
 from keelhook.app.install.installed import read_registrations, registered_endpoint
 from keelhook.app.install.objects import Writer, path_to, title
-from keelhook.app.install.probe import (
-    demands_client_certificate,
-    wait_for,
-    why_not_loaded,
-    why_unanswered,
-)
+from keelhook.app.install.probe import wait_for, why_not_loaded, why_unanswered
 from keelhook.app.install.records import InstallRecord
 from keelhook.certs.keyring import BUNDLE
 from keelhook.manifests.deployment import Deployment
@@ -30,10 +25,6 @@ from keelhook.webhooks.settings import Settings
 
 _CERTIFICATES_CRD = "certificates.cert-manager.io"
 _LOAD_SECONDS = 10
-_NO_CERTIFICATE_FOR_CONVERTERS = (
-    "the API server shows no client certificate to a converter, so a Keelhook with --client-ca"
-    " cannot convert; do without one of the two"
-)
 
 
 @dataclass(frozen=True)
@@ -70,7 +61,7 @@ def install(
         read_bundle = partial(read_authorities, server.cert_dir / BUNDLE)
         remedy = f"start `keelhook serve --cert-dir {server.cert_dir}` where the URL leads"
     else:
-        _deploy(writer, server, converts=converts)
+        _deploy(writer, server, settings, converts=converts)
         endpoint = server.endpoint
         read_bundle = partial(_bundle_in_secret, writer, server)
         remedy = f"see `kubectl -n {server.namespace} describe pods` and `logs deploy/keelhook`"
@@ -83,8 +74,6 @@ def install(
                 f" changed: {obstacle}\nTo go on, {remedy}, then run this again."
             )
         endpoint = replace(endpoint, ca_bundle=read_bundle())
-        if converts:
-            _check_converter(endpoint)
 
     # Conversion goes first: admission sees an old client's object only through it.
     for kind in found if conversion else following:
@@ -97,12 +86,10 @@ def install(
         writer.say(f"Keelhook answers at {endpoint}.")
 
 
-def _deploy(writer: Writer, deployment: Deployment, *, converts: bool) -> None:
-    if converts and deployment.client_ca:
-        raise UserError(_NO_CERTIFICATE_FOR_CONVERTERS)
+def _deploy(writer: Writer, deployment: Deployment, settings: Settings, *, converts: bool) -> None:
     if deployment.cert_manager and not writer.client.get(path_of(CRD, _CERTIFICATES_CRD)):
         raise UserError("cert-manager is not installed; install it, or leave out --cert-manager")
-    namespace, *objects = deployment.objects()
+    namespace, *objects = deployment.objects(settings)
     if converts and not deployment.cert_manager:
         objects += conversion_access(deployment.namespace)
     # Its Pod Security labels could stop other people's pods in a namespace that exists.
@@ -155,12 +142,6 @@ def _try_out(
         return wait_for(obstacle, timeout)
     finally:
         quiet.delete(trial_registration(endpoint))
-
-
-def _check_converter(endpoint: Endpoint) -> None:
-    url = endpoint.address(crds.CONVERT_PATH).get("url")
-    if url and demands_client_certificate(url, endpoint.ca_bundle):
-        raise UserError(_NO_CERTIFICATE_FOR_CONVERTERS)
 
 
 def _take_over(

@@ -1,12 +1,8 @@
 """Dry-run requests that make the API server call Keelhook."""
 
-import ssl
 import time
 from collections.abc import Callable
 
-import urllib3
-
-from keelhook import conversion
 from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.errors import UserError
 from keelhook.manifests.registrations import (
@@ -53,21 +49,6 @@ def why_unconverted(client: Client, kind: Kind) -> str | None:
         if "conversion webhook" in str(error):
             return str(error)
     return None
-
-
-def demands_client_certificate(url: str, ca_bundle: bytes) -> bool:
-    """Asked directly, as no API server calls a converter before a CRD depends on it."""
-    review = {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "ConversionReview",
-        "request": {"uid": _PROBE_NAME, "desiredAPIVersion": conversion.V1BETA2, "objects": []},
-    }
-    trust = ssl.create_default_context(cadata=ca_bundle.decode())
-    try:
-        with urllib3.PoolManager(ssl_context=trust, retries=False, timeout=3) as pool:
-            return pool.request("POST", url, json=review).status == 403
-    except urllib3.exceptions.HTTPError:
-        return False  # The URL need only be reachable from the API server.
 
 
 def wait_for(obstacle: Callable[[], str | None], seconds: float) -> str | None:

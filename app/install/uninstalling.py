@@ -19,6 +19,7 @@ from keelhook.manifests.names import LABELS, Endpoint, named
 from keelhook.manifests.rbac import conversion_access
 from keelhook.manifests.registrations import trial_registration
 from keelhook.webhooks.fields import Json
+from keelhook.webhooks.settings import Settings
 
 _UNLOAD_SECONDS = 5
 
@@ -81,8 +82,10 @@ def _still_loaded(writer: Writer, registration: Json) -> str | None:
 
 
 def _remove_deployment(writer: Writer, namespace: str) -> None:
-    own = Deployment(namespace=namespace, image="").objects()
-    with_cert_manager = Deployment(namespace=namespace, image="", cert_manager=True).objects()
+    own, with_cert_manager = (
+        Deployment(namespace=namespace, image="", cert_manager=cert_manager).objects(Settings())
+        for cert_manager in (False, True)
+    )
     issued = [
         named("v1", "Secret", obj["spec"]["secretName"], namespace)
         for obj in with_cert_manager

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 import pytest
 
 from keelhook.app.cluster.client import Client
-from keelhook.app.install.probe import demands_client_certificate
 from keelhook.certs.keyring import Keyring
 from keelhook.certs.renewal import renew
 from keelhook.manifests import deployment
@@ -108,24 +107,6 @@ def test_a_dry_run_creates_nothing(api, cli):
     assert not exists(api, "/api/v1/namespaces/keelhook-system")
     assert not exists(api, VALIDATING)
     assert leftovers(api) == []
-
-
-def test_a_client_ca_would_lock_the_api_server_out_of_conversion(api, stage, cli):
-    server = stage.serve()
-    guarded = stage.serve(arguments=[f"--client-ca={server.ca_file}"])
-
-    refused = cli("install", "--conversion", f"--client-ca={server.ca_file}")
-
-    assert refused.stderr == (
-        "keelhook: the API server shows no client certificate to a converter, so a Keelhook with"
-        " --client-ca cannot convert; do without one of the two\n"
-    )
-    assert leftovers(api) == []
-    assert [
-        demands_client_certificate(f"{each.url}/convert", each.ca_file.read_bytes())
-        for each in (server, guarded)
-    ] == [False, True]
-    stage.reset()
 
 
 def test_the_pod_meets_the_restricted_profile(api, cli, pods, namespace):

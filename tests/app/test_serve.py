@@ -2,11 +2,14 @@
 
 import json
 import signal
+import ssl
 
+import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from keelhook.app.sandbox.webhook import LocalWebhook
+from tests.certs.serving import someone_elses, write
 from tests.support.api import eventually
 from tests.support.commands import https_client, keelhook
 from tests.support.objects import (
@@ -107,6 +110,23 @@ def test_sigterm_fails_readiness_while_still_serving_then_exits_0(webhook, http)
     assert borrow(http)["allowed"] is False
     assert http.get("/healthz").status_code == 200
     assert webhook.child.process.wait(60) == 0
+
+
+def test_client_ca_guards_admission_alone(tmp_path):
+    caller = tmp_path / "caller"
+    write(caller, someone_elses())
+    with LocalWebhook(tmp_path, ["--client-ca", caller / "tls.crt"]) as webhook:
+        known = ssl.create_default_context(cafile=webhook.ca_file)
+        known.load_cert_chain(caller / "tls.crt", caller / "tls.key")
+        with (
+            https_client(webhook) as stranger,
+            httpx.Client(base_url=webhook.url, verify=known, trust_env=False) as api_server,
+        ):
+            for path in ("/validate", "/mutate", "/validate-any-v1-kind"):
+                assert stranger.post(path, json=admission_review(machine())).status_code == 403
+                assert api_server.post(path, json=admission_review(machine())).status_code == 200
+            assert stranger.post("/convert", json=conversion_review([], V1BETA1)).status_code == 200
+            assert stranger.get("/metrics").status_code == 200
 
 
 def test_a_port_in_use_is_named(webhook, tmp_path):

@@ -136,3 +136,13 @@ def test_the_lock_file_pins_every_dependency():
 
     assert wanted <= set(re.findall(r"^([\w-]+)==", lock, re.MULTILINE))
     assert "://" not in lock
+
+
+def test_an_extra_kind_may_be_read(manifests, tmp_path):
+    config = tmp_path / "config.yaml"
+    extra = {"group": "acme.test", "kind": "AcmeCluster", "plural": "acmes", "versions": ["v1"]}
+    config.write_text(yaml.safe_dump({"apiVersion": "keelhook.io/v1", "extraKinds": [extra]}))
+
+    rules = by_kind(manifests(f"--config={config}"))["ClusterRole"]["rules"]
+
+    assert {"apiGroups": ["acme.test"], "resources": ["acmes"], "verbs": ["get", "list"]} in rules
