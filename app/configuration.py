@@ -152,9 +152,8 @@ def _meaningless(settings: Settings) -> Iterator[Problem]:
 
 
 def _unknown_rule(path: tuple[str | int, ...], rule_id: str) -> Iterator[Problem]:
-    known = [rule.id for rule in catalog.RULES]
-    if rule_id != EVERY_RULE and rule_id not in known:
-        hint = _suggest(rule_id, known) or "`keelhook explain` lists them"
+    if rule_id != EVERY_RULE and rule_id not in catalog.BY_ID:
+        hint = _suggest(rule_id, catalog.BY_ID) or "`keelhook explain` lists them"
         yield path, f"{quote(rule_id)} is no rule; {hint}"
 
 

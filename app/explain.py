@@ -1,19 +1,19 @@
 """Describe rules, for the terminal and for the reference page, from the same source."""
 
-import inspect
 import textwrap
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import takewhile
-from typing import Any
 
+from keelhook.app.check.crds import Crds
+from keelhook.app.check.objects import ObjectChecker, repeated_keys
 from keelhook.app.errors import UserError
 from keelhook.app.files.reader import Document, read_documents
 from keelhook.webhooks import catalog
 from keelhook.webhooks.cluster import ObjectSet
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.fields import Json
-from keelhook.webhooks.rule import Rule
+from keelhook.webhooks.rule import AnyRule, ShapeRule
 from keelhook.webhooks.settings import Settings
 from keelhook.webhooks.verdict import Verdict
 from keelhook.webhooks.wording import nearest, quote
@@ -21,6 +21,7 @@ from keelhook.webhooks.wording import nearest, quote
 _PARTS = {
     "configuration": "With this configuration",
     "cluster": "With these objects in the cluster",
+    "crd": "With this CRD",
     "old": "As an update of",
     "failing": "Failing",
     "passing": "Passing",
@@ -42,7 +43,7 @@ class Example:
     document: Document
 
     @classmethod
-    def of(cls, rule: Rule[Any]) -> "Example":
+    def of(cls, rule: AnyRule) -> "Example":
         file = files("keelhook.webhooks.rules") / "examples" / f"{rule.id}.yaml"
         return cls(read_documents(file.read_bytes())[0])
 
@@ -64,36 +65,36 @@ class Example:
             request.old = self.parts["old"]
         verdict = engine.validate(request, cluster)
         verdict.findings += engine.foreign_fields(request, cluster)
+        [document] = read_documents(self.text(which).encode())
+        verdict.findings += (
+            found for _, found in repeated_keys(document, engine, request, cluster)
+        )
+        if "crd" in self.parts:
+            checker = ObjectChecker(engine, cluster, Crds([self.parts["crd"]]))
+            verdict.findings += checker.schema_findings(request, verdict.applied) or ()
         return verdict
 
 
-def find_rule(rule_id: str) -> Rule[Any]:
-    by_id = {rule.id: rule for rule in catalog.RULES}
-    if rule_id not in by_id:
-        meant = nearest(rule_id, by_id)
+def find_rule(rule_id: str) -> AnyRule:
+    if rule_id not in catalog.BY_ID:
+        meant = nearest(rule_id, catalog.BY_ID)
         hint = f"did you mean {quote(meant)}?" if meant else "`keelhook explain` lists them"
         raise UserError(f"{quote(rule_id)} is no rule; {hint}")
-    return by_id[rule_id]
+    return catalog.BY_ID[rule_id]
 
 
 def overview(*, links: bool = False) -> str:
     rows = [
         f"| {f'[{rule.id}](#{rule.id})' if links else rule.id} | {rule.mode} | {_summary(rule)} |"
-        for rule in catalog.RULES
+        for rule in catalog.BY_ID.values()
     ]
     return "\n".join(["| Rule | Default | Checks |", "|---|---|---|", *rows])
 
 
-def entry(rule: Rule[Any]) -> str:
+def entry(rule: AnyRule) -> str:
     """One rule's reference entry, in Markdown."""
     example = Example.of(rule)
-    blocks = [
-        f"## {rule.id}",
-        _why(rule),
-        f"- Default mode: `{rule.mode}`\n"
-        f"- Operations: {', '.join(rule.operations)}\n"
-        f"- Kinds: {_kinds(rule)}",
-    ]
+    blocks = [f"## {rule.id}", rule.why, f"- Default mode: `{rule.mode}`\n{_scope(rule)}"]
     for part, heading in _PARTS.items():
         if part not in example.parts:
             continue
@@ -106,19 +107,18 @@ def entry(rule: Rule[Any]) -> str:
 
 
 def reference_page() -> str:
-    return "\n".join([_PAGE_HEAD, "\n\n".join([overview(links=True), *map(entry, catalog.RULES)])])
+    entries = map(entry, catalog.BY_ID.values())
+    return "\n".join([_PAGE_HEAD, "\n\n".join([overview(links=True), *entries])])
 
 
-def _why(rule: Rule[Any]) -> str:
-    return inspect.getdoc(rule.check) or ""
+def _summary(rule: AnyRule) -> str:
+    return rule.why.partition("\n\n")[0].replace("\n", " ")
 
 
-def _summary(rule: Rule[Any]) -> str:
-    return _why(rule).partition("\n\n")[0].replace("\n", " ")
-
-
-def _kinds(rule: Rule[Any]) -> str:
+def _scope(rule: AnyRule) -> str:
+    if isinstance(rule, ShapeRule):
+        return f"- Applies: {rule.applies}"
     names = [*dict.fromkeys(target.kind.name for target in rule.targets)]
     if rule.adopts is not None:
         names.append("other providers' kinds, by name")
-    return ", ".join(names) or "those that the other rules judge"
+    return f"- Operations: {', '.join(rule.operations)}\n- Kinds: {', '.join(names)}"

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from keelhook.app.certificates import open_certificates
 from keelhook.app.cluster.client import Client, inside_pod
 from keelhook.app.cluster.events import EventWriter
 from keelhook.app.cluster.live import LiveCluster
@@ -21,6 +20,7 @@ from keelhook.app.http.reviews import Reviews
 from keelhook.app.http.server import Server, listen
 from keelhook.app.logs import log_as_json
 from keelhook.app.metrics import Metrics
+from keelhook.app.tls.certificates import open_certificates
 from keelhook.webhooks import catalog
 from keelhook.webhooks.cluster import NoCluster, ObjectSet
 from keelhook.webhooks.engine import Engine

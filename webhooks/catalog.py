@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from keelhook.webhooks import old_clients, placement, rules
+from keelhook.webhooks import old_clients, placement, rules, shape
 from keelhook.webhooks.cluster import Reads
 from keelhook.webhooks.kinds import NAMESPACE_KIND, Kind
-from keelhook.webhooks.rule import Mutator, Rule
-from keelhook.webhooks.shape import FOREIGN_FIELD, WELL_FORMED
+from keelhook.webhooks.rule import AnyRule, Mutator, Rule
 
-RULES: tuple[Rule[Any], ...] = (WELL_FORMED, FOREIGN_FIELD, *rules.RULES, *placement.RULES)
+RULES: tuple[Rule[Any], ...] = (*rules.RULES, *placement.RULES)
+
+_ALL: tuple[AnyRule, ...] = (*shape.RULES, *RULES)
+#: All that the configuration can set and `explain` can describe.
+BY_ID = {rule.id: rule for rule in _ALL}
 
 # What an old client dropped is put back first, so that the others see the whole object.
 MUTATORS: tuple[Mutator, ...] = (*old_clients.MUTATORS, *rules.MUTATORS, *placement.MUTATORS)

@@ -21,16 +21,24 @@ def namespace_is_known(context: Context) -> bool:
     return bool(home) and not holds_variable(home)
 
 
-def stays_in_namespace(where: Field, wanted: str, context: Context) -> Iterator[Fault | NotChecked]:
-    """`wanted`, the namespace written at `where`, is empty or the object's own."""
+def stays_in_namespace(
+    where: Field, wanted: str, name: str, context: Context
+) -> Iterator[Fault | NotChecked]:
+    """`wanted`, the namespace of `name` written at `where`, is empty or the object's own."""
     home = context.request.namespace
     if not wanted or wanted == home:
         return
     if namespace_is_known(context):
         message = f"{quote(wanted)} is another namespace; use {quote(home)} or leave it out"
-        yield Fault(where, message, Reason.FORBIDDEN, wanted)
+        yield Fault(where, message, Reason.FORBIDDEN, foreign_object(wanted, name))
     else:
         yield NotChecked(where, "the object's own namespace is not known")
+
+
+def foreign_object(namespace: str, name: str) -> Hashable:
+    """A fault's value, such that reaching for a second object of that namespace is a new fault."""
+    # A variable in the namespace must show, and one in the name must not excuse the fault.
+    return namespace if holds_variable(namespace) else (namespace, name)
 
 
 def one_of(where: Field, value: str, choices: Sequence[str]) -> Iterator[Fault]:

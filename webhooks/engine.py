@@ -8,7 +8,7 @@ from typing import Any
 import jsonpatch
 import msgspec
 
-from keelhook.webhooks import catalog, versions
+from keelhook.webhooks import catalog, shape, versions
 from keelhook.webhooks.cluster import Cluster
 from keelhook.webhooks.failures import unfinished
 from keelhook.webhooks.fields import NAMESPACE, ROOT, Json, text_at
@@ -19,9 +19,7 @@ from keelhook.webhooks.plans import Plan, make_plan
 from keelhook.webhooks.ratchet import Ratchet
 from keelhook.webhooks.rule import Context, Event, Mutator, Request, Rule
 from keelhook.webhooks.settings import Settings
-from keelhook.webhooks.shape import FOREIGN_FIELD, WELL_FORMED
 from keelhook.webhooks.verdict import Finding, Mutation, Severity, Verdict
-from keelhook.webhooks.views import View
 
 
 class Engine:
@@ -34,7 +32,7 @@ class Engine:
         mutators: Sequence[Mutator] = catalog.MUTATORS,
     ) -> None:
         self.settings = settings or Settings()
-        self.modes = ModeTable((WELL_FORMED, FOREIGN_FIELD, *rules), self.settings).modes
+        self.modes = ModeTable((*shape.RULES, *rules), self.settings).modes
         # Bounded, since callers choose the kinds.
         self._plan = lru_cache(maxsize=512)(partial(make_plan, rules, mutators))
 
@@ -77,9 +75,9 @@ class Engine:
 
     def foreign_fields(self, request: Request, cluster: Cluster) -> list[Finding]:
         """What the API server would drop from this manifest before any webhook saw it."""
-        faults = FOREIGN_FIELD.check(View(), Context(request, cluster, self.settings))
+        faults = shape.fields_of_the_other_version(request)
         modes = self.modes(request, cluster)
-        return [*grade(FOREIGN_FIELD.id, modes, ROOT, faults, request, Ratchet())]
+        return [*grade(shape.FOREIGN_FIELD.id, modes, ROOT, faults, request, Ratchet())]
 
     def manifest_request(self, obj: Json, *, namespace: str = "", partial: bool = False) -> Request:
         """A dry run that creates a bare manifest, in `namespace` unless it names its own."""

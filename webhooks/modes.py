@@ -1,12 +1,11 @@
 """Which mode each rule has for one request."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from keelhook.webhooks.cluster import Cluster, FactsMissing, ReadFailed
 from keelhook.webhooks.fields import LABELS, map_at
 from keelhook.webhooks.kinds import NAMESPACE_KIND
-from keelhook.webhooks.rule import Mode, Request, Rule
+from keelhook.webhooks.rule import AnyRule, Mode, Request
 from keelhook.webhooks.settings import EVERY_RULE, NamespaceModes, Settings
 
 Modes = Mapping[str, Mode]
@@ -17,7 +16,7 @@ _BY_STRICTNESS = (Mode.OFF, Mode.AUDIT, Mode.WARN, Mode.DENY)
 class ModeTable:
     """Defaults, then `rules`, then each matching entry of `namespaces`, then exemptions."""
 
-    def __init__(self, rules: Iterable[Rule[Any]], settings: Settings) -> None:
+    def __init__(self, rules: Iterable[AnyRule], settings: Settings) -> None:
         self._base = _overlay({rule.id: rule.mode for rule in rules}, settings.rules)
         self._namespaces = settings.namespaces
         self._exemptions = settings.exemptions

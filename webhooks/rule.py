@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
@@ -132,6 +133,24 @@ class Rule(Generic[V]):
     reads: tuple[Reads, ...] = ()
     #: Given a group, version and kind that `targets` cannot list, where to look in it.
     adopts: Callable[[str, str, str], Iterable[Field]] | None = None
+
+    @property
+    def why(self) -> str:
+        return inspect.getdoc(self.check) or ""
+
+
+@dataclass(frozen=True)
+class ShapeRule:
+    """A rule for every kind, whose faults come to light while an object is being read."""
+
+    id: str
+    why: str
+    #: Where it can be applied.
+    applies: str
+    mode: Mode = Mode.DENY
+
+
+AnyRule = Rule[Any] | ShapeRule
 
 
 @dataclass(frozen=True, slots=True)

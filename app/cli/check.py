@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from keelhook.app.check import CheckOptions, check_paths
+from keelhook.app.check.run import CheckOptions, check_paths
 from keelhook.app.configuration import load_settings
 from keelhook.app.report.options import ConfigOption, OutputOption, StrictOption
 from keelhook.app.report.output import Format, print_report

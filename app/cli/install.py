@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from keelhook.app.certificate_stores import SECRET, secret_files
 from keelhook.app.cluster.client import Client, path_of
 from keelhook.app.configuration import load_settings, parse_settings
 from keelhook.app.errors import UserError
 from keelhook.app.install import installing, options
 from keelhook.app.install.installed import deployed_namespace, read_deployment
 from keelhook.app.install.objects import Writer
+from keelhook.app.tls.stores import SECRET, secret_files
 from keelhook.manifests.deployment import Deployment, default_image
 from keelhook.manifests.names import DEFAULT_NAMESPACE, NAME, OWN_SECRET
 

@@ -8,7 +8,7 @@ import typer
 from keelhook.app.cluster.live import LiveCluster
 from keelhook.app.errors import UserError
 from keelhook.app.install import options
-from keelhook.app.placement_report import as_json, as_text, survey
+from keelhook.app.report.placement import as_json, as_text, survey
 from keelhook.webhooks.cluster import ReadFailed
 from keelhook.webhooks.kinds import NAMESPACE_KIND
 

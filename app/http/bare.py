@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl
 import jsonpatch
 
 from keelhook import conversion
-from keelhook.app.files.reader import ReadError, read_manifests
+from keelhook.app.check.objects import repeated_keys
+from keelhook.app.files.reader import Document, ReadError, read_manifests
 from keelhook.app.http.errors import BadRequest
 from keelhook.webhooks.cluster import Cluster
 from keelhook.webhooks.engine import Engine
@@ -41,11 +42,11 @@ class BareManifests:
     def convert(self) -> Json:
         return self._each(self._convert)
 
-    def _each(self, judge: Callable[[Json], Json]) -> Json:
-        results = [judge(obj) for obj in self._objects()]
+    def _each(self, judge: Callable[[Document], Json]) -> Json:
+        results = [judge(document) for document in self._documents()]
         return {"allowed": all(result["allowed"] for result in results), "results": results}
 
-    def _objects(self) -> list[Json]:
+    def _documents(self) -> list[Document]:
         try:
             documents = read_manifests(self._body)
         except ReadError as error:
@@ -58,22 +59,29 @@ class BareManifests:
         for document in documents:
             if (kind := document.value["kind"]) in ("AdmissionReview", "ConversionReview"):
                 raise MisreadReview(kind)
-        return [document.value for document in documents]
+        return documents
 
-    def _validate(self, obj: Json) -> Json:
+    def _validate(self, document: Document) -> Json:
+        obj = document.value
         verdict = self._engine.judge_manifest(obj, self._cluster, namespace=self._namespace)
+        if verdict.applied:
+            request = self._engine.manifest_request(obj, namespace=self._namespace)
+            repeats = repeated_keys(document, self._engine, request, self._cluster)
+            verdict.findings += (finding for _, finding in repeats)
         result = _result(obj, verdict, "rule")
         if verdict.applied and obj["kind"] == OPENSHIFT_NODE_CLASS.name:
             result["effectiveMetadataOptions"] = effective_metadata_options(obj)
         return result
 
-    def _mutate(self, obj: Json) -> Json:
+    def _mutate(self, document: Document) -> Json:
+        obj = document.value
         request = self._engine.manifest_request(obj, namespace=self._namespace)
         mutation = self._engine.mutate(request, self._cluster)
         patched = jsonpatch.apply_patch(obj, mutation.patch)
         return {**_result(obj, mutation, "mutator"), "patch": mutation.patch, "object": patched}
 
-    def _convert(self, obj: Json) -> Json:
+    def _convert(self, document: Document) -> Json:
+        obj = document.value
         wanted = self._query.get("to")
         if wanted not in _VERSIONS:
             given = "no version was given" if wanted is None else f"{quote(wanted)} is no version"

@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 
 from cryptography import x509
 
-from keelhook.app.certificate_stores import SECRET, secret_files
 from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.install import crds
 from keelhook.app.install.installed import DEPLOYMENT, read_registrations, registered_endpoint
 from keelhook.app.install.objects import title
 from keelhook.app.install.probe import NO_PROBE, why_unanswered, why_unconverted
 from keelhook.app.install.records import ConverterRecord, InstallRecord
+from keelhook.app.tls.stores import SECRET, secret_files
 from keelhook.certs.issue import issued_here
 from keelhook.certs.keyring import BUNDLE, CERTIFICATE, certificates_in, signed_by_any
 from keelhook.manifests.deployment import MIN_REPLICAS

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from keelhook.app.certificate_stores import SECRET, secret_files
-from keelhook.app.certificates import read_authorities
 from keelhook.app.cluster.client import CRD, path_of
 from keelhook.app.errors import UserError
 from keelhook.app.install import crds
@@ -14,6 +12,8 @@ from keelhook.app.install.installed import read_registrations, registered_endpoi
 from keelhook.app.install.objects import Writer, path_to, title
 from keelhook.app.install.probe import wait_for, why_not_loaded, why_unanswered
 from keelhook.app.install.records import InstallRecord
+from keelhook.app.tls.certificates import read_authorities
+from keelhook.app.tls.stores import SECRET, secret_files
 from keelhook.certs.keyring import BUNDLE
 from keelhook.manifests.deployment import Deployment
 from keelhook.manifests.names import Endpoint

@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 
 import typer
 
-from keelhook.app.certificates import read_authorities
 from keelhook.app.cluster.client import Client, inside_pod
 from keelhook.app.configuration import load_settings
 from keelhook.app.errors import UserError
 from keelhook.app.files.reader import read_documents
 from keelhook.app.files.writer import dump_yaml
+from keelhook.app.tls.certificates import read_authorities
 from keelhook.manifests.deployment import DEFAULT_CONFIGURATION, Deployment
 from keelhook.manifests.names import DEFAULT_NAMESPACE
 

@@ -1,12 +1,10 @@
 """The report as SARIF 2.1.0, for code scanning."""
 
-import inspect
 import os
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from keelhook.app.file_rules import ALL_RULES
 from keelhook.app.report.data import audit_details
 from keelhook.app.report.model import (
     NO_MANIFEST,
@@ -17,6 +15,7 @@ from keelhook.app.report.model import (
     Result,
 )
 from keelhook.app.report.safe import printable
+from keelhook.webhooks import catalog
 from keelhook.webhooks.fields import Json
 from keelhook.webhooks.verdict import Severity
 
@@ -29,7 +28,7 @@ _INPUT_RULES = {
 
 
 def as_sarif(report: Report) -> Json:
-    descriptions = _INPUT_RULES | {rule.id: inspect.getdoc(rule.check) or "" for rule in ALL_RULES}
+    descriptions = _INPUT_RULES | {rule.id: rule.why for rule in catalog.BY_ID.values()}
     used = sorted({entry.rule for _, entry in report.entries()})
     run = {
         "tool": {

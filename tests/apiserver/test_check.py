@@ -7,8 +7,8 @@ import pytest
 
 from keelhook.app.files.reader import read_documents
 from keelhook.app.files.writer import dump_yaml
-from tests.app.checking import DATA_TEMPLATE, HOST, MAPPED, brief, messages, report_on
-from tests.app.widgets import CRD, each_case, widget
+from tests.app.check.checking import DATA_TEMPLATE, HOST, MAPPED, brief, messages, report_on
+from tests.app.check.widgets import CRD, each_case, widget
 from tests.support.api import Refused
 from tests.support.stage import main_crds
 

@@ -24,6 +24,11 @@ extraKinds:
 """
 
 
+@pytest.mark.parametrize("rule", ["repeated-key", "unknown-field", "schema"])
+def test_the_rules_for_files_have_modes_too(rule):
+    assert parse_settings(f"{HEAD}rules: {{{rule}: warn}}".encode(), "f").rules == {rule: "warn"}
+
+
 def test_version_1_opens_whole():
     settings = parse_settings(VERSION_1, "config.yaml")
 

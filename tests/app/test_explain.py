@@ -2,12 +2,12 @@ import pytest
 
 from keelhook.app.explain import Example, reference_page
 from keelhook.app.files.reader import read_documents
-from keelhook.webhooks.catalog import RULES
+from keelhook.webhooks.catalog import BY_ID
 from keelhook.webhooks.verdict import Severity
 from tests.support.commands import keelhook
 from tests.support.shared import ROOT
 
-every_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
+every_rule = pytest.mark.parametrize("rule", BY_ID.values(), ids=BY_ID)
 
 
 @every_rule
@@ -37,7 +37,7 @@ def test_what_is_shown_is_what_was_run(rule):
 def test_rules_and_examples_pair_off():
     examples = (ROOT / "webhooks/rules/examples").glob("*.yaml")
 
-    assert sorted(path.stem for path in examples) == sorted(rule.id for rule in RULES)
+    assert sorted(path.stem for path in examples) == sorted(BY_ID)
 
 
 def test_the_reference_page_is_current():

@@ -8,7 +8,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from keelhook.app.certificates import open_certificates
+from keelhook.app.tls.certificates import open_certificates
 from keelhook.certs.issue import Pair
 from keelhook.certs.keyring import Keyring
 

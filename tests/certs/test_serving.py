@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from keelhook.app.certificate_stores import FolderStore
 from keelhook.app.errors import UserError
+from keelhook.app.tls.stores import FolderStore
 from keelhook.certs.keyring import read_keyring
 from tests.certs.ageing import with_older_authority, with_older_leaf
 from tests.certs.serving import (

@@ -40,6 +40,8 @@ class Api:
             verify=ssl.create_default_context(cafile=control_plane.ca_file),
             headers={"Authorization": f"Bearer {control_plane.token}", "User-Agent": "tests"},
             timeout=60,
+            # The pool may close a surplus connection that another thread has just been given.
+            limits=httpx.Limits(max_keepalive_connections=None, keepalive_expiry=None),
             trust_env=False,
         )
 

@@ -1,6 +1,5 @@
 """The entries of a mapping, and how they are read from an annotation's text."""
 
-from functools import lru_cache
 from typing import Any
 
 from keelhook.webhooks.views import Reference, View
@@ -29,7 +28,6 @@ class Unreadable(Exception):
     """The text is not a list of entries."""
 
 
-@lru_cache(maxsize=32)
 def parse_entries(text: str) -> tuple[Entry, ...]:
     """The entries in YAML or JSON text. Whether they make sense is for the rules to say."""
     import yaml

@@ -47,7 +47,7 @@ def entries_stay_in_namespace(template: MappedTemplate, context: Context) -> Res
     for mapping in template.mappings:
         for where, entry in mapping.located():
             at = where / "dataTemplate" / "namespace"
-            yield from stays_in_namespace(at, entry.namespace, context)
+            yield from stays_in_namespace(at, entry.namespace, entry.name, context)
 
 
 def domains_are_unique(template: MappedTemplate, context: Context) -> Results:

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import pydantic
 
-from keelhook.webhooks.checks import namespace_is_known
+from keelhook.webhooks.checks import foreign_object, namespace_is_known, stays_in_namespace
 from keelhook.webhooks.fields import ANNOTATIONS, ROOT, Field, map_at, text_at
 from keelhook.webhooks.kinds import METAL3_MACHINE_TEMPLATE, Kind
 from keelhook.webhooks.rule import UPDATE, Context, Fault, Mode, NotChecked, Reason, Rule, Target
 from keelhook.webhooks.rules import nutanix_common
 from keelhook.webhooks.rules.changes import differs
-from keelhook.webhooks.rules.references import foreign_object, is_local
 from keelhook.webhooks.rules.walks import Walk, in_any_order
 from keelhook.webhooks.views import Reference, View
 from keelhook.webhooks.wording import quote
@@ -68,7 +67,7 @@ def templates_stay_in_namespace(view: View, context: Context) -> Iterator[Fault 
         for path, namespace in walk.find(part):
             if isinstance(namespace, str):
                 name = text_at(Field.of((*path[:-1], "name")), part)
-                yield from is_local(in_any_order(path), namespace, name, context)
+                yield from stays_in_namespace(in_any_order(path), namespace, name, context)
 
 
 def class_comes_from_allowed_namespace(

@@ -128,7 +128,7 @@ def claim_names_a_local_template(
     if not template.name:
         message = "the claim names no template; name a Metal3DataTemplate"
         yield Fault(Field.at("name"), message, Reason.REQUIRED, "")
-    yield from stays_in_namespace(Field.at("namespace"), template.namespace, context)
+    yield from stays_in_namespace(Field.at("namespace"), template.namespace, template.name, context)
 
 
 def rendered_inputs_are_fixed(view: View, context: Context) -> Iterator[Fault]:

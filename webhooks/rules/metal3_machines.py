@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from keelhook.webhooks.checks import one_of
+from keelhook.webhooks.checks import one_of, stays_in_namespace
 from keelhook.webhooks.fields import Field
 from keelhook.webhooks.kinds import METAL3_MACHINE, METAL3_MACHINE_TEMPLATE
 from keelhook.webhooks.rule import Context, Fault, Mode, NotChecked, Reason, Rule, Target
-from keelhook.webhooks.rules.references import is_local
 from keelhook.webhooks.rules.urls import url_problem
 from keelhook.webhooks.views import Reference, View
 from keelhook.webhooks.wording import quote
@@ -58,7 +57,9 @@ def data_template_stays_in_namespace(
     """
     wanted = spec.data_template
     if wanted and wanted.namespace and wanted.namespace != context.request.namespace:
-        yield from is_local(_DATA_TEMPLATE_NAMESPACE, wanted.namespace, wanted.name, context)
+        yield from stays_in_namespace(
+            _DATA_TEMPLATE_NAMESPACE, wanted.namespace, wanted.name, context
+        )
 
 
 def secrets_stay_in_namespace(spec: MachineSpec, context: Context) -> Iterator[Fault | NotChecked]:
@@ -68,11 +69,13 @@ def secrets_stay_in_namespace(spec: MachineSpec, context: Context) -> Iterator[F
     such a machine but accepts its template, and then refuses every machine made from it.
     """
     if secret := spec.user_data:
-        yield from is_local(_USER_DATA_NAMESPACE, secret.namespace, secret.name, context)
+        yield from stays_in_namespace(_USER_DATA_NAMESPACE, secret.namespace, secret.name, context)
     if secret := spec.meta_data:
-        yield from is_local(_META_DATA_NAMESPACE, secret.namespace, secret.name, context)
+        yield from stays_in_namespace(_META_DATA_NAMESPACE, secret.namespace, secret.name, context)
     if secret := spec.network_data:
-        yield from is_local(_NETWORK_DATA_NAMESPACE, secret.namespace, secret.name, context)
+        yield from stays_in_namespace(
+            _NETWORK_DATA_NAMESPACE, secret.namespace, secret.name, context
+        )
 
 
 def image_can_be_deployed(spec: MachineSpec, context: Context) -> Iterator[Fault]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from keelhook.webhooks.checks import one_of, repeats
+from keelhook.webhooks.checks import one_of, repeats, stays_in_namespace
 from keelhook.webhooks.fields import ROOT, Field
 from keelhook.webhooks.rule import Context, Fault, Mode, NotChecked, Reason, Rule
 from keelhook.webhooks.rules.nutanix_common import (
@@ -13,7 +13,6 @@ from keelhook.webhooks.rules.nutanix_common import (
     FAILURE_DOMAIN,
     missing,
 )
-from keelhook.webhooks.rules.references import is_local
 from keelhook.webhooks.views import View
 from keelhook.webhooks.wording import quote
 
@@ -69,9 +68,13 @@ def prism_sources_stay_in_namespace(spec: Spec, context: Context) -> Iterator[Fa
     if prism is None:
         return
     if secret := prism.credential_ref:
-        yield from is_local(_CREDENTIALS / "namespace", secret.namespace, secret.name, context)
+        yield from stays_in_namespace(
+            _CREDENTIALS / "namespace", secret.namespace, secret.name, context
+        )
     if (bundle := prism.additional_trust_bundle) and bundle.kind != "String":
-        yield from is_local(_TRUST_BUNDLE / "namespace", bundle.namespace, bundle.name, context)
+        yield from stays_in_namespace(
+            _TRUST_BUNDLE / "namespace", bundle.namespace, bundle.name, context
+        )
 
 
 def prism_can_be_reached(spec: Spec, context: Context) -> Iterator[Fault]:

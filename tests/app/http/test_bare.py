@@ -48,6 +48,21 @@ def test_a_manifest_with_no_namespace(http, query, status, severities):
     assert (answer.status_code, [found["severity"] for found in findings]) == (status, severities)
 
 
+def test_a_key_that_is_given_twice_is_denied(http):
+    text = yaml.safe_dump(machine()) + "metadata: {name: other, namespace: edge}\n"
+
+    [result] = http.post("/validate", content=text).json()["results"]
+
+    assert result["findings"] == [
+        {
+            "rule": "repeated-key",
+            "severity": "deny",
+            "field": "metadata",
+            "message": "repeats the key on line 3, whose value is lost; keep one",
+        }
+    ]
+
+
 def test_a_v1beta1_manifest_is_answered_in_its_own_names(http):
     old = machine(api_version=V1BETA1, image={**IMAGE, "format": 7})
 

@@ -102,6 +102,7 @@ FAULTY = [entry("a"), entry("b", namespace="core"), entry("a", "other"), entry("
         pytest.param(FAULTY, [*FAULTY, entry("a")], ["unique"], id="a third repeat"),
         pytest.param(FAULTY, [entry("z", namespace="core")], ["namespace"], id="another domain"),
         pytest.param(FAULTY, [entry("b", namespace="lab")], ["namespace"], id="another namespace"),
+        pytest.param(FAULTY, [entry("b", "x", namespace="core")], ["namespace"], id="another name"),
         pytest.param(MANY, MANY[:35], [], id="too long, but shorter"),
         pytest.param(MANY[:35], MANY, ["count"], id="longer still"),
     ],

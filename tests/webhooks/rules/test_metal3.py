@@ -33,6 +33,16 @@ def test_an_old_foreign_reference_does_not_open_the_rest_of_that_namespace(field
     assert not validate(new, old=old).allowed
 
 
+def test_an_old_foreign_claim_does_not_open_the_rest_of_that_namespace():
+    old, new = (
+        manifest("Metal3DataClaim", {"template": {"name": name, "namespace": "core"}})
+        for name in "ab"
+    )
+
+    assert validate(old, old=old).allowed
+    assert "metal3-claim-template" in [f.rule for f in validate(new, old=old).findings if f.refuses]
+
+
 def test_only_a_variable_in_the_namespace_leaves_a_reference_unchecked():
     def allowed(name, namespace):
         obj = machine(userData={"name": name, "namespace": namespace})

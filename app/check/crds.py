@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from keelhook.app.check.schema import Faults, Schema
 from keelhook.app.errors import UserError
-from keelhook.app.file_rules import SCHEMA
 from keelhook.app.files.sources import load_objects
-from keelhook.app.schema import Faults, Schema
 from keelhook.webhooks.fields import NAME, ROOT, Field, Json, map_at, text_at
 from keelhook.webhooks.rule import Fault, NotChecked, Reason, Request
+from keelhook.webhooks.shape import SCHEMA
 from keelhook.webhooks.wording import either, quote
 
 if TYPE_CHECKING:
@@ -23,9 +23,9 @@ Finder = Callable[[str, str], Json | NotChecked | None]
 
 
 class Crds:
-    def __init__(self, paths: Sequence[Path], client: Client | None) -> None:
-        """A CRD in `paths` wins over the cluster's."""
-        self._given = _read(paths)
+    def __init__(self, given: Iterable[Json], client: Client | None = None) -> None:
+        """A given CRD wins over the cluster's."""
+        self._given = {_key(crd): crd for crd in given}
         self._live = cache(_finder(client)) if client else None
         self._schemas: dict[tuple[str, str, str], Schema] = {}
 
@@ -58,7 +58,11 @@ def _served(crd: Json) -> dict[str, Json]:
     }
 
 
-def _read(paths: Sequence[Path]) -> dict[tuple[str, str], Json]:
+def _key(crd: Json) -> tuple[str, str]:
+    return text_at(Field.at("spec.group"), crd), text_at(Field.at("spec.names.kind"), crd)
+
+
+def read_crds(paths: Sequence[Path]) -> list[Json]:
     crds: dict[tuple[str, str], Json] = {}
     for path in paths:
         # Beside CRDs there are often kustomize patches of them, which have no versions.
@@ -70,16 +74,15 @@ def _read(paths: Sequence[Path]) -> dict[tuple[str, str], Json]:
         if not found:
             raise UserError(f"--crds {path}: there is no CustomResourceDefinition in it")
         for crd in found:
-            key = text_at(Field.at("spec.group"), crd), text_at(Field.at("spec.names.kind"), crd)
-            if _served(crds.setdefault(key, crd)) != _served(crd):
+            if _served(crds.setdefault(_key(crd), crd)) != _served(crd):
                 name = quote(text_at(NAME, crd))
                 raise UserError(f"--crds {path}: {name} is defined twice, differently; give one")
-    return crds
+    return [*crds.values()]
 
 
 def _finder(client: Client) -> Finder:
     from keelhook.app.cluster.client import CRD, ApiError, path_of
-    from keelhook.app.discovery import Discovery
+    from keelhook.app.cluster.discovery import Discovery
 
     discovery = Discovery(client)
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from keelhook.app.certificate_stores import FolderStore, SecretStore
 from keelhook.app.cluster.client import Client
 from keelhook.app.errors import UserError
+from keelhook.app.tls.stores import FolderStore, SecretStore
 from keelhook.certs.issue import canonical_host
 from keelhook.certs.keeper import Keeper
 from keelhook.certs.keyring import CERTIFICATE, KEY, Files, certificates_in, pem

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from keelhook import conversion
+from keelhook.app.check.facts import Remembered
 from keelhook.app.cluster.client import CRD, ApiError, Client, path_of
+from keelhook.app.cluster.discovery import Discovery
 from keelhook.app.cluster.live import LiveCluster
-from keelhook.app.discovery import Discovery
-from keelhook.app.facts import Remembered
 from keelhook.app.report.model import (
     UNREADABLE,
     Entry,

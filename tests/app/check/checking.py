@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from keelhook.app.check import CheckOptions, check_paths
+from keelhook.app.check.run import CheckOptions, check_paths
 
 TEMPLATE = """\
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta2

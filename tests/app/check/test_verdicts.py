@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from keelhook.webhooks.settings import Settings
-from tests.app.checking import (
+from tests.app.check.checking import (
     BORROWING,
     DATA_TEMPLATE,
     HOST,

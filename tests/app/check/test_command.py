@@ -8,7 +8,7 @@ import pytest
 
 from keelhook.app.cli import main
 from keelhook.app.files.reader import read_documents
-from tests.app.checking import BORROWING, DATA_TEMPLATE, HOST, MAPPED, TEMPLATE
+from tests.app.check.checking import BORROWING, DATA_TEMPLATE, HOST, MAPPED, TEMPLATE
 from tests.support.commands import keelhook
 from tests.support.shared import ROOT
 

@@ -5,12 +5,12 @@ from typing import Any
 import msgspec
 from jsonschema import Draft4Validator, ValidationError
 
+from keelhook.app.check.schema_values import PATTERN_IN_WORDS, value_faults
 from keelhook.app.errors import UserError
-from keelhook.app.file_rules import SCHEMA, UNKNOWN_FIELD
-from keelhook.app.schema_values import PATTERN_IN_WORDS, value_faults
 from keelhook.webhooks.checks import holds_variable, repeats
 from keelhook.webhooks.fields import NAME, Field, Json, map_at
 from keelhook.webhooks.rule import Fault, NotChecked, Reason
+from keelhook.webhooks.shape import SCHEMA, UNKNOWN_FIELD
 from keelhook.webhooks.wording import nearest, quote
 
 #: Each with the id of its rule.

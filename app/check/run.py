@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from keelhook.app.check_object import ObjectChecker, is_meant_as_manifest, place_in
-from keelhook.app.facts import FileFacts, Remembered
-from keelhook.app.file_rules import ALL_RULES
+from keelhook.app.check.facts import FileFacts, Remembered
+from keelhook.app.check.objects import ObjectChecker, is_meant_as_manifest, place_in
 from keelhook.app.files.document import Document, is_manifest
 from keelhook.app.files.envsubst import FilledSource, fill
 from keelhook.app.files.reader import ReadError, read_source
@@ -23,7 +22,7 @@ from keelhook.webhooks.settings import Settings
 from keelhook.webhooks.verdict import Severity
 
 if TYPE_CHECKING:
-    from keelhook.app.crds import Crds
+    from keelhook.app.check.crds import Crds
 
 # A Secret's lines must not reach a CI log, even where they cannot be parsed.
 _SECRET = re.compile(r"kind\W+Secret\b")
@@ -53,7 +52,7 @@ def check_paths(paths: Sequence[Path], options: CheckOptions) -> Report:
         if is_manifest(document.value) and not (options.partial or document.has_gaps)
     )
     checker = ObjectChecker(
-        Engine(options.settings, ALL_RULES),
+        Engine(options.settings),
         FileFacts(whole, options.namespace, live),
         crds,
         options.namespace,
@@ -72,15 +71,15 @@ def _connect(options: CheckOptions) -> tuple[Cluster | None, Crds | None]:
     """Imports are late, since most runs need neither the Kubernetes client nor jsonschema."""
     if not options.kubeconfig and not options.crds:
         return None, None
-    from keelhook.app.crds import Crds
+    from keelhook.app.check.crds import Crds, read_crds
 
     if not options.kubeconfig:
-        return None, Crds(options.crds, None)
+        return None, Crds(read_crds(options.crds))
     from keelhook.app.cluster.client import Client
     from keelhook.app.cluster.live import LiveCluster
 
     client = Client(options.kubeconfig)
-    return Remembered(LiveCluster(client)), Crds(options.crds, client)
+    return Remembered(LiveCluster(client)), Crds(read_crds(options.crds), client)
 
 
 def _read_all(

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import jsonpatch
 
-from keelhook.app.file_rules import REPEATED_KEY, SCHEMA, UNKNOWN_FIELD
-from keelhook.app.files.document import Document, is_manifest
+from keelhook.app.files.document import Document, RepeatedKey, is_manifest
 from keelhook.app.files.text import Source
 from keelhook.app.report.model import Entry, Place, Result
 from keelhook.webhooks import catalog
@@ -19,15 +18,14 @@ from keelhook.webhooks.failures import not_checked
 from keelhook.webhooks.fields import NAME, ROOT, Field, text_at
 from keelhook.webhooks.judging import grade
 from keelhook.webhooks.kinds import split_api_version
-from keelhook.webhooks.modes import Modes
 from keelhook.webhooks.ratchet import Ratchet
 from keelhook.webhooks.rule import Mode, NotChecked, Reason, Request
-from keelhook.webhooks.shape import WELL_FORMED
+from keelhook.webhooks.shape import REPEATED_KEY, SCHEMA, UNKNOWN_FIELD, WELL_FORMED
 from keelhook.webhooks.verdict import Finding, Severity
 from keelhook.webhooks.wording import quote
 
 if TYPE_CHECKING:
-    from keelhook.app.crds import Crds
+    from keelhook.app.check.crds import Crds
 
 _API_VERSION, _KIND = Field.at("apiVersion"), Field.at("kind")
 _KINDS = {kind.name: kind for kind in catalog.judged_kinds()}
@@ -66,13 +64,15 @@ class ObjectChecker:
         partial = self.partial or document.has_gaps
         request = self.engine.manifest_request(obj, namespace=self.namespace, partial=partial)
         findings = self._findings(request, document.has_gaps)
-        entries = [*self._repeated_keys(file, document, request)]
+        entries = [
+            _entry(finding, _place(file, document, key.line, key.column))
+            for key, finding in repeated_keys(document, self.engine, request, self.cluster)
+        ]
         if findings is None and not entries:
             return None
         for finding in findings or ():
             place = _place(file, document, *document.locate(finding.field.path))
-            field = str(finding.field)
-            entries.append(Entry(finding.rule, finding.severity, finding.message, field, place))
+            entries.append(_entry(finding, place))
         entries.sort(
             key=lambda entry: (entry.place.line, entry.place.column) if entry.place else ()
         )
@@ -92,7 +92,7 @@ class ObjectChecker:
             request.object, self.cluster, namespace=self.namespace, partial=request.partial
         )
         findings = verdict.findings
-        by_schema = self._schema_findings(request, verdict.applied)
+        by_schema = self.schema_findings(request, verdict.applied)
         if by_schema is not None:
             findings = [*findings, *_not_yet_told(by_schema, findings)]
         elif not verdict.applied:
@@ -101,7 +101,8 @@ class ObjectChecker:
             findings = [*findings, not_checked(WELL_FORMED.id, ROOT, _GAP)]
         return findings
 
-    def _schema_findings(self, request: Request, has_rules: bool) -> list[Finding] | None:
+    def schema_findings(self, request: Request, has_rules: bool) -> list[Finding] | None:
+        """None when no CRD has a say."""
         if self.crds is None:
             return None
         faults = self.crds.faults(request, request.object)
@@ -119,24 +120,27 @@ class ObjectChecker:
             ]
         if not faults:
             return None if faults is None else []
-        modes = self._modes(request)
+        modes = self.engine.modes(request, self.cluster)
         return [
             finding
             for rule, fault in faults
             for finding in grade(rule, modes, ROOT, [fault], request, Ratchet())
         ]
 
-    def _repeated_keys(self, file: str, document: Document, request: Request) -> Iterator[Entry]:
-        if not document.repeated_keys:
-            return
-        mode = self._modes(request)[REPEATED_KEY.id]
-        for key in document.repeated_keys if mode is not Mode.OFF else ():
-            message = f"repeats the key on line {key.earlier_line}, whose value is lost; keep one"
-            place = _place(file, document, key.line, key.column)
-            yield Entry(REPEATED_KEY.id, Severity(mode), message, str(Field.of(key.path)), place)
 
-    def _modes(self, request: Request) -> Modes:
-        return self.engine.modes(request, self.cluster)
+def repeated_keys(
+    document: Document, engine: Engine, request: Request, cluster: Cluster
+) -> Iterator[tuple[RepeatedKey, Finding]]:
+    if not document.repeated_keys:
+        return
+    mode = engine.modes(request, cluster)[REPEATED_KEY.id]
+    for key in document.repeated_keys if mode is not Mode.OFF else ():
+        message = f"repeats the key on line {key.earlier_line}, whose value is lost; keep one"
+        yield key, Finding(REPEATED_KEY.id, Severity(mode), Field.of(key.path), message)
+
+
+def _entry(finding: Finding, place: Place) -> Entry:
+    return Entry(finding.rule, finding.severity, finding.message, str(finding.field), place)
 
 
 def _place(file: str, document: Document, line: int, column: int) -> Place:

@@ -2,12 +2,12 @@ import csv
 
 import pytest
 
-from keelhook.app.check import CheckOptions, check_paths
+from keelhook.app.check.run import CheckOptions, check_paths
 from keelhook.app.errors import UserError
 from keelhook.app.sandbox.definitions import PRACTICE_CRDS
 from keelhook.webhooks.settings import Settings
-from tests.app.checking import OLD_TEMPLATE, TEMPLATE, brief, messages, report_on
-from tests.app.widgets import CRD, each_case, widget
+from tests.app.check.checking import OLD_TEMPLATE, TEMPLATE, brief, messages, report_on
+from tests.app.check.widgets import CRD, each_case, widget
 from tests.support.shared import shared
 
 

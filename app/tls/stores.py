@@ -8,9 +8,9 @@ from collections.abc import Callable, Set
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from keelhook.app.ca_bundles import CaBundles
 from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.errors import UserError
+from keelhook.app.tls.ca_bundles import CaBundles
 from keelhook.certs.keyring import BUNDLE, CERTIFICATE, FILE_NAMES, Files, certificates_in
 from keelhook.manifests.names import named
 from keelhook.webhooks.fields import Json

@@ -1,0 +1,15 @@
+failing:
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+  kind: Metal3Machine
+  metadata: {name: worker-0, namespace: edge}
+  spec:
+    customDeploy: {method: install_coreos}
+    dataTemplate: {name: rack-1}
+    dataTemplate: {name: rack-2}
+passing:
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+  kind: Metal3Machine
+  metadata: {name: worker-0, namespace: edge}
+  spec:
+    customDeploy: {method: install_coreos}
+    dataTemplate: {name: rack-2}
