@@ -11,7 +11,7 @@ from keelhook.app.errors import UserError
 from keelhook.app.install import installing, options
 from keelhook.app.install.installed import deployed_namespace, read_deployment
 from keelhook.app.install.objects import Writer
-from keelhook.app.tls.stores import SECRET, secret_files
+from keelhook.app.tls.secret_store import SECRET, secret_files
 from keelhook.manifests.deployment import Deployment, default_image
 from keelhook.manifests.names import DEFAULT_NAMESPACE, NAME, OWN_SECRET
 

@@ -16,7 +16,7 @@ from keelhook.app.install.installed import DEPLOYMENT, read_registrations, regis
 from keelhook.app.install.objects import title
 from keelhook.app.install.probe import NO_PROBE, why_unanswered, why_unconverted
 from keelhook.app.install.records import ConverterRecord, InstallRecord
-from keelhook.app.tls.stores import SECRET, secret_files
+from keelhook.app.tls.secret_store import SECRET, secret_files
 from keelhook.certs.issue import issued_here
 from keelhook.certs.keyring import BUNDLE, CERTIFICATE, certificates_in, signed_by_any
 from keelhook.manifests.deployment import MIN_REPLICAS

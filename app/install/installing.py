@@ -13,7 +13,7 @@ from keelhook.app.install.objects import Writer, path_to, title
 from keelhook.app.install.probe import wait_for, why_not_loaded, why_unanswered
 from keelhook.app.install.records import InstallRecord
 from keelhook.app.tls.certificates import read_authorities
-from keelhook.app.tls.stores import SECRET, secret_files
+from keelhook.app.tls.secret_store import SECRET, secret_files
 from keelhook.certs.keyring import BUNDLE
 from keelhook.manifests.deployment import Deployment
 from keelhook.manifests.names import Endpoint

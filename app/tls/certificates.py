@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from keelhook.app.cluster.client import Client
 from keelhook.app.errors import UserError
-from keelhook.app.tls.stores import FolderStore, SecretStore
+from keelhook.app.tls.folder_store import FolderStore
 from keelhook.certs.issue import canonical_host
 from keelhook.certs.keeper import Keeper
 from keelhook.certs.keyring import CERTIFICATE, KEY, Files, certificates_in, pem
+
+if TYPE_CHECKING:
+    from keelhook.app.cluster.client import Client
 
 _log = logging.getLogger(__name__)
 
@@ -112,7 +115,7 @@ def open_certificates(
     *,
     folder: Path | None,
     hosts: Sequence[str],
-    client: Client | None,
+    client: "Client | None",
     secret: str | None,
     reload_only: bool,
     client_ca: Path | None,
@@ -124,6 +127,9 @@ def open_certificates(
     if secret:
         if client is None:
             raise UserError("--cert-secret needs a cluster; add --kubeconfig")
+        # Imported here, since it brings in the cluster client, which slows the start.
+        from keelhook.app.tls.secret_store import SecretStore
+
         store = SecretStore(client, secret, _names(hosts))
     elif folder is None:
         raise UserError("nowhere to keep a certificate; give --cert-dir or --cert-secret")

@@ -15,7 +15,7 @@ from cryptography import x509
 
 from keelhook.app.sandbox.processes import LOOPBACK, Child, free_ports
 from keelhook.app.sandbox.webhook import KEELHOOK
-from keelhook.app.tls.stores import secret_files
+from keelhook.app.tls.secret_store import secret_files
 from keelhook.certs.keyring import read_keyring
 from tests.apiserver.installs import MERGE, machine
 from tests.support.api import Api, Refused

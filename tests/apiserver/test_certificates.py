@@ -7,7 +7,7 @@ import pytest
 
 from keelhook.app.cluster.client import Client
 from keelhook.app.tls.ca_bundles import CaBundles
-from keelhook.app.tls.stores import SecretStore
+from keelhook.app.tls.secret_store import SecretStore
 from keelhook.manifests.names import Endpoint, bundle_of
 from keelhook.manifests.registrations import trial_registration
 from tests.apiserver.installs import VALIDATING, nowhere

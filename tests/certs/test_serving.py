@@ -1,13 +1,15 @@
 """The TLS context over a folder, judged by real handshakes in memory."""
 
 import ssl
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from keelhook.app.errors import UserError
-from keelhook.app.tls.stores import FolderStore
+from keelhook.app.tls.folder_store import FolderStore
 from keelhook.certs.keyring import read_keyring
 from tests.certs.ageing import with_older_authority, with_older_leaf
 from tests.certs.serving import (
@@ -29,6 +31,19 @@ def test_an_empty_folder_gets_a_certificate_that_a_strict_client_accepts(tmp_pat
 
     assert handshake(certificates, client)[1].selected_alpn_protocol() == "http/1.1"
     assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("new/*.key")} == {0o600}
+
+
+def test_a_folder_needs_no_cluster_code(tmp_path):
+    script = (
+        "import pathlib, sys; from keelhook.app.tls.certificates import open_certificates;"
+        "open_certificates(folder=pathlib.Path(), hosts=['localhost'], client=None, secret=None,"
+        " reload_only=False, client_ca=None).refresh(); print(*sys.modules)"
+    )
+
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+
+    slow = ("urllib3", "keelhook.app.cluster", "keelhook.app.install", "keelhook.app.tls.ca_")
+    assert [name for name in loaded.split() if name.startswith(slow)] == []
 
 
 def test_servers_that_share_a_folder_share_one_certificate(tmp_path):
