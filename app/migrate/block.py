@@ -5,7 +5,7 @@ from typing import Any
 
 from keelhook.app.files.document import FieldPath
 from keelhook.app.migrate.flow import FlowWriter
-from keelhook.app.migrate.layout import Layout, shift
+from keelhook.app.migrate.layout import Layout, outdent, shift
 from keelhook.app.migrate.matching import match_entries
 from keelhook.app.migrate.spelling import Speller
 from keelhook.app.migrate.syntax import Entry, Node
@@ -69,8 +69,9 @@ class BlockWriter:
     def _new(self, name: str | int | None, wanted: Any, at: FieldPath, column: int) -> str:
         here = at if name is None else (*at, name)
         if entry := self._travelling.get(here):
-            lines = self._entry(entry, name, wanted, at)
-            return shift(lines, self._layout.column(entry.start), column)
+            lead, old = self._lead(entry), self._layout.column(entry.start)
+            lines = self._entry(entry, name, wanted, at).removeprefix(lead)
+            return outdent(shift(lead, old, column), column) + shift(lines, old, column)
         head = " " * column + (f"{self._speller.scalar(name)}:" if isinstance(name, str) else "-")
         if not _is_filled(wanted):
             return f"{head} {self._speller.scalar(wanted)}{self._newline}"
@@ -126,9 +127,15 @@ class BlockWriter:
             return lead + self._orphans(entry, column) + self._new(name, value, at, column)
         first = _entries(node)[0]
         head = f"{lead}{' ' * column}{self._speller.scalar(name)}:"
+        inner = self._layout.column(first.start)
         lines = self._lines(node, rest, (*at, name))
-        lines = shift(lines, self._layout.column(first.start), column + self._step)
-        return head + self._trailing(entry.start, first.lead) + lines
+        if first.name == "name" and self._layout.is_compact(first):
+            # The comment after `- name: a` stays beside the name.
+            lines = lines.removeprefix(self._lead(first) + self._orphans(first, inner))
+            head += self._trailing(first.start, first.end, first.node)
+        else:
+            head += self._trailing(entry.start, first.lead)
+        return head + shift(lines, inner, column + self._step)
 
     def _lead(self, entry: Entry) -> str:
         """The comments and empty lines above an entry."""

@@ -8,15 +8,17 @@ from typing import Any
 
 from keelhook import conversion
 from keelhook.app.files.document import Document, FieldPath
+from keelhook.app.migrate.kustomize import check_patch, check_target
 from keelhook.app.migrate.objects import convert_object
 from keelhook.app.migrate.patches import convert_patches, dropped_fields
 from keelhook.app.migrate.plan import Outcome, Plan
 from keelhook.app.migrate.templates import rewrite_template
-from keelhook.app.migrate.values import ABSENT, holds_variable, value_at
+from keelhook.app.migrate.values import ABSENT, holds_variable, items_at, value_at
 from keelhook.webhooks.fields import NAME, Json, text_at
 from keelhook.webhooks.wording import quote
 
 _KIND = re.compile(rf"\b(?:{'|'.join(sorted(conversion.KINDS))})\b")
+_BODY = frozenset({"metadata", "spec", "status"})
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
@@ -41,6 +43,7 @@ class Migrator:
             return [self._visit(item, (*at, index), plan) for index, item in enumerate(value)]
         if not isinstance(value, dict):
             return value
+        check_patch(value, at, plan)
         if isinstance(value.get("kind"), str):
             value = self._typed(value, at, plan)
         return {key: self._visit(child, (*at, key), plan) for key, child in value.items()}
@@ -51,25 +54,19 @@ class Migrator:
             return convert_patches(value, at, plan, self._dropped)
         if kind.removesuffix("List") not in conversion.KINDS:
             return value
-        is_object = kind in conversion.KINDS and not {"metadata", "spec"}.isdisjoint(value)
+        is_object = kind in conversion.KINDS and not _BODY.isdisjoint(value)
         if version == plan.source:
             if is_object:
                 return convert_object(value, at, plan)
-            return {**value, "apiVersion": plan.target}
+            return {**_with_untyped_items(value, at, plan), "apiVersion": plan.target}
         if version == plan.target:
-            for path, _ in conversion.foreign_fields(value):
-                message = (
-                    f"{plan.version} has no such field; put the old apiVersion back and convert"
-                )
-                plan.report(Outcome.REFUSED, (*at, *path), message)
-        elif holds_variable(version) or (is_object and str(version).startswith(conversion.GROUP)):
+            _report_foreign_fields(value, at, plan)
+        elif holds_variable(version) or str(version).startswith(f"{conversion.GROUP}/"):
+            outcome = Outcome.BY_HAND if is_object or holds_variable(version) else Outcome.WARNING
             message = f"{quote(version)} is left as it is; only v1beta1 and v1beta2 are converted"
-            plan.report(Outcome.BY_HAND, (*at, "apiVersion"), message)
-        elif version is None and f"{conversion.GROUP}/{value.get('version')}" == plan.source:
-            message = (
-                f"this no longer selects the {kind}; change it, and its patch, to {plan.version}"
-            )
-            plan.report(Outcome.BY_HAND, (*at, "version"), message)
+            plan.report(outcome, (*at, "apiVersion"), message)
+        elif version is None:
+            check_target(value, at, plan)
         return value
 
     def _text(self, text: str, at: FieldPath, plan: Plan) -> str:
@@ -98,6 +95,27 @@ class Migrator:
                 if _is_metal3(obj) and obj["apiVersion"] == source:
                     templates[obj["kind"], text_at(NAME, obj)].append(obj)
         return templates
+
+
+def _with_untyped_items(value: Json, at: FieldPath, plan: Plan) -> Json:
+    """kubectl gives an item that names no type the type of its Metal3MachineList."""
+    kind = value["kind"].removesuffix("List")
+    if kind == value["kind"] or not (items := [*items_at(value, "items")]):
+        return value
+    implied = {"apiVersion": plan.source, "kind": kind}
+    for index, item in enumerate(items):
+        if isinstance(item, dict) and implied.keys().isdisjoint(item):
+            converted = convert_object(item | implied, (*at, "items", index), plan)
+            items[index] = {key: field for key, field in converted.items() if key not in implied}
+    return {**value, "items": items}
+
+
+def _report_foreign_fields(obj: Json, at: FieldPath, plan: Plan) -> None:
+    """For an object whose apiVersion was changed, and nothing else."""
+    for path, successor in conversion.foreign_fields(obj):
+        fix = f'write "{successor[-1]}" instead' if successor else "remove it"
+        message = f"{plan.version} has no such field; {fix}, or convert from the old apiVersion"
+        plan.report(Outcome.REFUSED, (*at, *path), message)
 
 
 def _is_metal3(value: Any) -> bool:

@@ -94,3 +94,8 @@ def shift(lines: str, old: int, new: int) -> str:
     if old == new:
         return lines
     return re.sub(rf"(?<![^\r\n]) {{{old}}}(?=[^\r\n])", " " * new, lines)
+
+
+def outdent(lines: str, column: int) -> str:
+    """With no comment right of `column`, where a block scalar above would take it for text."""
+    return re.sub(rf"(?<![^\r\n]) {{{column},}}(?=#)", " " * column, lines)

@@ -9,7 +9,7 @@ from keelhook.app.files.document import FieldPath
 from keelhook.app.migrate.differences import differences_in
 from keelhook.app.migrate.limits import refusals
 from keelhook.app.migrate.plan import Outcome, Plan
-from keelhook.app.migrate.values import ABSENT, holds_variable, value_at, walk, with_value
+from keelhook.app.migrate.values import ABSENT, holds_variable, same, value_at, walk, with_value
 from keelhook.webhooks.cluster import ObjectSet
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.fields import Json
@@ -17,8 +17,10 @@ from keelhook.webhooks.wording import quote
 
 
 def convert_object(obj: Json, at: FieldPath, plan: Plan) -> Json:
+    earlier = len(plan.problems)
     converted = convert_fields(obj, at, plan)
-    told = {problem.path for problem in plan.problems}
+    # What is left to a person is not in its final form yet, so its refusal would be no news.
+    told = {each.path for each in plan.problems[earlier:] if each.outcome is Outcome.BY_HAND}
     for path, message in _refusals(converted, plan):
         where = (*at, *_as_written(path, obj, converted, plan))
         if where not in told:
@@ -52,11 +54,23 @@ def convert_fields(obj: Json, at: FieldPath, plan: Plan) -> Json:
     for path, lost in result.kept:
         if lost and not (path in unread and value_at(converted, path) is not ABSENT):
             plan.report(Outcome.LOST, (*at, *path), _loss(obj, converted, path, plan))
+    _report_early_fields(obj, converted, at, plan)
     for name in ("spec", "status"):
         for old, new in _moves(obj.get(name), (name,), (name,), kind, plan.target):
             if old not in unread:
                 plan.moves[(*at, *old)] = (*at, *new)
     return converted
+
+
+def _report_early_fields(obj: Json, converted: Json, at: FieldPath, plan: Plan) -> None:
+    """Fields of the target version that the file had already. The API server pruned them."""
+    for path, _ in conversion.foreign_fields(obj):
+        if same(value_at(obj, path), value_at(converted, path)):
+            message = f"this had no effect before, and takes effect in {plan.version}"
+            plan.report(Outcome.WARNING, (*at, *path), message)
+        else:
+            message = "this had no effect before, and is replaced by what had; remove one of them"
+            plan.report(Outcome.LOST, (*at, *path), message)
 
 
 def _moves(

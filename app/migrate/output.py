@@ -36,6 +36,8 @@ def unified_diff(name: str, old: str, new: str) -> Iterator[str]:
     if old == new:
         return
     before, after = _LINE.findall(old), _LINE.findall(new)
+    # Without the tab, patch takes a space for the end of the name.
+    name += "\t" if " " in name else ""
     yield f"--- {name}\n+++ {name}\n"
     for group in _NearbyMatcher(before, after).get_grouped_opcodes():
         _, old_start, _, new_start, _ = group[0]

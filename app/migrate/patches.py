@@ -98,6 +98,9 @@ class _Patcher:
                 for old, new in zip(steps, renamed, strict=False)
             )
             converted["path"] = "/" + "/".join(names)
+        if path[-1] == "cloudProviderEnabled" and not plan.going_up:
+            message = "a template that sets this gains noCloudProvider; patch both, so they agree"
+            plan.report(Outcome.WARNING, (*at, "path"), message)
         if "value" in operation:
             converted["value"] = self._value(operation["value"], path, (*at, "value"))
         elif isinstance(template := value_at(operation, ("valueFrom", "template")), str):

@@ -88,10 +88,14 @@ def convert_paths(paths: Sequence[Path], options: ConvertOptions) -> int:
 def _read(given: Input) -> tuple[Source, list[Document]] | None:
     try:
         source = given.read()
-        return source, read_source(source)
+        documents = read_source(source)
     except ReadError as error:
         _tell(f"{given.name}:{error.line}:{error.column}: error: {error.message}")
         return None
+    if given.named and not documents:
+        # That is what a failed `kustomize build |` looks like.
+        _tell(f"{given.name}:1:1: warning: this is empty, so there is nothing to convert")
+    return source, documents
 
 
 def _write(given: Input, data: bytes, held_back: bool) -> int:

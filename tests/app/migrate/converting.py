@@ -32,6 +32,8 @@ def manifest(kind, body, version=V1BETA1):
 def both_sides(picture):
     """Before and after, from lines marked as in a diff, with `<` and `>` in the first column."""
     lines = block(picture).splitlines(keepends=True)
+    if not any(line.startswith(("<", ">")) for line in lines):
+        return block(picture), block(picture)
     return tuple(
         "".join(line[2:] or "\n" for line in lines if not line.startswith(other)) for other in "><"
     )
