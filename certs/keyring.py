@@ -52,12 +52,10 @@ def read_keyring(files: Files) -> Keyring | None:
 
     A key that fits no certificate is someone else's too: theirs may be about to follow.
     """
-    if not files:
+    if is_blank(files):
         return Keyring()
-    if files.get(FORMAT, b"").strip() != FORMAT_VERSION:
+    if not _in_our_format(files):
         return None
-    if not files.keys() & {BUNDLE, CERTIFICATE, KEY}:
-        return Keyring()
     try:
         bundle = tuple(x509.load_pem_x509_certificates(files.get(BUNDLE, b"")))
         served = x509.load_pem_x509_certificates(files[CERTIFICATE]) if CERTIFICATE in files else []
@@ -71,6 +69,11 @@ def read_keyring(files: Files) -> Keyring | None:
         return None
     whole = not served or (keyring.leaf is not None and signed_by_any(served[0], bundle))
     return keyring if whole and all(map(issued_here, (*bundle, *served))) else None
+
+
+def is_blank(files: Files) -> bool:
+    """Nothing is there, or only what Keelhook keeps beside its certificates."""
+    return not files or (_in_our_format(files) and not files.keys() & {BUNDLE, CERTIFICATE, KEY})
 
 
 def pem(certificates: Iterable[x509.Certificate]) -> bytes:
@@ -93,6 +96,10 @@ def signed_by_any(certificate: x509.Certificate, authorities: Iterable[x509.Cert
             continue
         return True
     return False
+
+
+def _in_our_format(files: Files) -> bool:
+    return files.get(FORMAT, b"").strip() == FORMAT_VERSION
 
 
 def _pair(key_pem: bytes | None, certificates: Iterable[x509.Certificate]) -> Pair | None:

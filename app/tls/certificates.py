@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from keelhook.app.errors import UserError
 from keelhook.app.tls.folder_store import FolderStore
 from keelhook.certs.issue import canonical_host
-from keelhook.certs.keeper import Keeper
+from keelhook.certs.keeper import Keeper, Store
 from keelhook.certs.keyring import CERTIFICATE, KEY, Files, certificates_in, pem
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def open_certificates(
     client_ca: Path | None,
 ) -> Certificates:
     """Serves from `secret` (NAMESPACE/NAME) if given, else from `folder`."""
-    store: FolderStore | SecretStore
+    store: Store
     if secret and reload_only:
         raise UserError("--cert-manager reloads --cert-dir; leave out --cert-secret")
     if secret:

@@ -21,9 +21,10 @@ class FolderStore:
         return str(self._folder)
 
     def read(self) -> Files:
-        paths = [self._folder / name for name in FILE_NAMES]
         try:
-            return {path.name: path.read_bytes() for path in paths if path.exists()}
+            paths = [path for path in self._folder.iterdir() if path.name in FILE_NAMES]
+            # A dangling link is an error, not a gap to fill: someone's file is expected there.
+            return {path.name: path.read_bytes() for path in paths}
         except OSError as error:
             raise UserError(f"cannot read {error.filename}: {error.strerror}") from error
 

@@ -48,16 +48,21 @@ class SecretStore:
         return self._bundles.publish(bundle, lambda: self.read().get(BUNDLE) == bundle)
 
     def _update_once(self, change: Callable[[Files], Files]) -> Files:
-        empty = named("v1", "Secret", self._name, self._namespace)
-        secret = self._client.get(self._path) or self._client.apply(self._path, empty)
+        secret = self._client.get(self._path)
         stored = secret_files(secret)
         files = change(stored)
-        if files != stored:
-            data = secret.get("data", {})
-            others = {name: value for name, value in data.items() if name not in FILE_NAMES}
-            ours = {name: base64.b64encode(value).decode() for name, value in files.items()}
-            self._client.request("PUT", self._path, secret | {"data": others | ours})
-            _log.info("stored new certificates in %s", self)
+        if files == stored:
+            return files
+        if secret is None:
+            empty = named("v1", "Secret", self._name, self._namespace)
+            secret = self._client.apply(self._path, empty)
+            if filled_meanwhile := secret_files(secret):
+                return filled_meanwhile
+        data = secret.get("data", {})
+        others = {name: value for name, value in data.items() if name not in FILE_NAMES}
+        ours = {name: base64.b64encode(value).decode() for name, value in files.items()}
+        self._client.request("PUT", self._path, secret | {"data": others | ours})
+        _log.info("stored new certificates in %s", self)
         return files
 
 

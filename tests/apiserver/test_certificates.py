@@ -10,7 +10,7 @@ from keelhook.app.tls.ca_bundles import CaBundles
 from keelhook.app.tls.secret_store import SecretStore
 from keelhook.manifests.names import Endpoint, bundle_of
 from keelhook.manifests.registrations import trial_registration
-from tests.apiserver.installs import VALIDATING, nowhere
+from tests.apiserver.installs import MERGE, VALIDATING, exists, nowhere
 from tests.certs.serving import opened, served, someone_elses
 
 
@@ -74,6 +74,33 @@ def test_someone_elses_certificate_is_served_and_left_alone(api, client, namespa
 
     assert served(certificates) == theirs["tls.crt"]
     assert api.get(secret) == secret
+
+    api.delete(secret)
+    certificates.refresh()
+    certificates.refresh()
+
+    assert served(certificates) == theirs["tls.crt"]
+    assert not exists(api, api.path(secret))
+
+
+@pytest.mark.parametrize(
+    "bundle", ["garbage", someone_elses()["tls.crt"].decode()], ids=["not PEM", "another CA"]
+)
+def test_a_bundle_that_does_not_cover_what_is_served_is_not_published(
+    api, client, namespace, bundle, caplog
+):
+    register(api, Endpoint(namespace="ours"))
+    options = {"client": client, "secret": f"{namespace}/tls", "hosts": ["keelhook.ours.svc"]}
+    certificates = opened(None, **options)
+    good = SecretStore(client, f"{namespace}/tls", set()).read()["ca.crt"]
+    path = f"/api/v1/namespaces/{namespace}/secrets/tls"
+    api.request("PATCH", path, {"stringData": {"ca.crt": bundle}}, content_type=MERGE)
+
+    certificates.refresh()
+
+    api.request("DELETE", path)
+    assert registered_bundle(api) == good
+    assert "ca.crt does not vouch for tls.crt" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,46 @@ def test_a_pair_copied_in_one_file_at_a_time_is_never_overwritten(tmp_path, orde
     assert contents(tmp_path) == ours | theirs
 
 
+@pytest.mark.parametrize("pattern", ["*", "*.[ck]??", "[tc]*.crt tls.key"])
+def test_files_removed_under_a_server_come_back_the_same(tmp_path, pattern):
+    certificates = opened(tmp_path)
+    before = contents(tmp_path)
+    for path in [path for each in pattern.split() for path in tmp_path.glob(each)]:
+        path.unlink()
+
+    certificates.refresh()
+
+    assert contents(tmp_path) == before
+    assert served(certificates) == before["tls.crt"]
+
+
+def test_a_folder_that_someone_else_filled_is_theirs_to_fill_again(tmp_path):
+    first, second = someone_elses(), someone_elses()
+    write(tmp_path, first)
+    certificates = opened(tmp_path)
+    for name in first:
+        (tmp_path / name).unlink()
+
+    certificates.refresh()
+    certificates.refresh()
+    assert (contents(tmp_path), served(certificates)) == ({}, first["tls.crt"])
+
+    write(tmp_path, second)
+    certificates.refresh()
+    assert served(certificates) == second["tls.crt"]
+
+
+def test_a_link_to_a_certificate_that_is_not_there_yet_is_not_replaced(tmp_path):
+    link = tmp_path / "tls.crt"
+    link.symlink_to(tmp_path / "unmounted" / "tls.crt")
+
+    with pytest.raises(UserError) as caught:
+        opened(tmp_path)
+
+    assert str(caught.value) == f"cannot read {link}: No such file or directory"
+    assert [path.is_symlink() for path in tmp_path.iterdir()] == [True]
+
+
 def test_a_client_certificate_is_optional_but_must_be_the_cas(tmp_path):
     callers = {name: tmp_path / name for name in ("known", "stranger")}
     for folder in callers.values():
