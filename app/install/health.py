@@ -29,9 +29,24 @@ from keelhook.manifests.names import (
     address_of,
     bundle_of,
 )
-from keelhook.manifests.registrations import PATHS, VALIDATING, guarded_kinds, registrations
+from keelhook.manifests.registrations import (
+    PATHS,
+    PROBE_WEBHOOK,
+    VALIDATING,
+    guarded_kinds,
+    registrations,
+)
 from keelhook.webhooks.fields import Json
 from keelhook.webhooks.kinds import METAL3_KINDS, Kind
+
+# With the API server's defaults, for those that a registration leaves out.
+_WHEN_CALLED: Json = {
+    "failurePolicy": "Fail",
+    "matchPolicy": "Equivalent",
+    "matchConditions": [],
+    "objectSelector": {},
+    "namespaceSelector": {},
+}
 
 
 class Level(StrEnum):
@@ -61,11 +76,12 @@ def examine(client: Client, now: datetime) -> Iterator[Finding]:
     checkup = _Checkup(client, endpoint, record, now)
     found = crds.read_crds(client, {*METAL3_KINDS, *guarded_kinds(record.settings())})
     found = dict(sorted(found.items(), key=lambda item: item[0].name))
-    for kind in PATHS:
-        yield from checkup.registration(kind, registered.get(kind))
+    wanted = registrations(endpoint, record.settings(), crds.old_only_kinds(found))
+    for each in wanted:
+        yield from checkup.registration(each, registered.get(each["kind"]))
     yield from checkup.expiry()
     yield from checkup.replicas()
-    yield from checkup.coverage(registered, found)
+    yield from checkup.coverage(wanted, registered, found)
     for metal3_kind, crd in found.items():
         if metal3_kind in METAL3_KINDS:
             yield checkup.converter(metal3_kind, crd)
@@ -89,8 +105,8 @@ class _Checkup:
             else f"see `kubectl -n {endpoint.namespace} logs deploy/{NAME}`"
         )
 
-    def registration(self, kind: str, registration: Json | None) -> Iterator[Finding]:
-        again = f"run `{self._install}`"
+    def registration(self, wanted: Json, registration: Json | None) -> Iterator[Finding]:
+        kind, again = wanted["kind"], f"run `{self._install}`"
         if registration is None:
             yield Finding(Level.PROBLEM, f"{kind} {NAME} is missing", again)
             return
@@ -99,15 +115,21 @@ class _Checkup:
             if address_of(webhook["clientConfig"]) != self._endpoint.address(PATHS[kind]):
                 message = f"{name}: {webhook['name']} points away from {self._endpoint}"
                 yield Finding(Level.PROBLEM, message, again)
+        # The probe cannot see these: it is a webhook of its own.
+        edits = list(_edits(wanted, registration))
+        for webhook_name, key in edits:
+            # Some managed platforms add a namespaceSelector to every webhook.
+            level = Level.WARNING if key == "namespaceSelector" else Level.PROBLEM
+            yield Finding(level, f"{name}: the {key} of {webhook_name} was changed", again)
         stale = any(self._is_stale(webhook["clientConfig"]) for webhook in webhooks)
         if stale:
             yield Finding(Level.PROBLEM, f"{name} has a stale caBundle", again)
         if complaint := why_unanswered(self._client, registration):
             self._answers = False
             revive = f"{self._look}; to let writes through meanwhile, run `keelhook uninstall`"
-            misregistered = stale or complaint == NO_PROBE
+            probe_is_off = complaint == NO_PROBE or (PROBE_WEBHOOK, "failurePolicy") in edits
             message = f"{name} does not answer: {complaint}"
-            yield Finding(Level.PROBLEM, message, again if misregistered else revive)
+            yield Finding(Level.PROBLEM, message, again if stale or probe_is_off else revive)
         else:
             yield Finding(Level.OK, f"{name} answers at {self._endpoint}")
 
@@ -135,13 +157,13 @@ class _Checkup:
             yield Finding(Level.OK, f"{ready} replicas are ready")
 
     def coverage(
-        self, registered: Mapping[str, Json], found: Mapping[Kind, Json]
+        self, wanted: list[Json], registered: Mapping[str, Json], found: Mapping[Kind, Json]
     ) -> Iterator[Finding]:
         old_only = crds.old_only_kinds(found)
         missing = set()
-        for wanted in registrations(self._endpoint, self._record.settings(), old_only):
-            if wanted["kind"] in registered:
-                missing |= _matches(wanted) - _matches(registered[wanted["kind"]])
+        for each in wanted:
+            if each["kind"] in registered:
+                missing |= _matches(each) - _matches(registered[each["kind"]])
         outdated = {crd_name for crd_name, *_ in missing}
         if names := [kind.name for kind in found if kind.crd_name in outdated]:
             message = f"the webhooks are not registered as these CRDs need: {', '.join(names)}"
@@ -229,6 +251,18 @@ def _certificates(
             files = secret_files(client.get(path_of(SECRET, name, endpoint.namespace)))
             served, bundle = files.get(CERTIFICATE, b""), files.get(BUNDLE, b"")
     return next(iter(certificates_in(served)), None), certificates_in(bundle)
+
+
+def _edits(wanted: Json, registration: Json) -> Iterator[tuple[str, str]]:
+    """Each webhook and setting that decides otherwise than `install` which writes get by."""
+    originals = {webhook["name"]: webhook for webhook in wanted["webhooks"]}
+    for webhook in registration.get("webhooks", []):
+        name = webhook["name"]
+        for key, default in _WHEN_CALLED.items() if name in originals else ():
+            # The probe's selector is a revision, which follows the rules.
+            is_revision = (name, key) == (PROBE_WEBHOOK, "objectSelector")
+            if not is_revision and webhook.get(key, default) != originals[name].get(key, default):
+                yield name, key
 
 
 def _matches(registration: Json) -> set[tuple[str, ...]]:

@@ -19,6 +19,8 @@ NO_PROBE = f"its webhook {PROBE_WEBHOOK} is missing"
 
 _PROBE_NAME = "keelhook-probe-"
 _DRY_RUN = {"dryRun": "All"}
+# By a schema or a policy; 404 where v1beta1 is no longer served.
+_REFUSALS = {400, 403, 404, 422}
 
 
 def why_not_loaded(client: Client, registration: Json) -> str | None:
@@ -46,7 +48,10 @@ def why_unconverted(client: Client, kind: Kind) -> str | None:
     try:
         client.request("POST", path, bare, query=_DRY_RUN)
     except ApiError as error:
-        if "conversion webhook" in str(error):
+        _raise_if_forbidden(error, kind)
+        # Other people's webhooks pick their own codes, and are not Keelhook's to answer for.
+        by_admission = "admission webhook" in str(error) or "failed calling webhook" in str(error)
+        if "conversion webhook" in str(error) or not (by_admission or error.status in _REFUSALS):
             return str(error)
     return None
 
@@ -76,7 +81,12 @@ def _send(client: Client, registration: Json, data: dict[str, str]) -> str | Non
             "POST", path_of(CONFIG_MAP, None, PROBE_NAMESPACE), config_map, query=_DRY_RUN
         )
     except ApiError as error:
-        if error.status == 403 and "cannot create resource" in str(error):
-            raise UserError(f"the probe is a dry run of a ConfigMap, but {error}") from error
+        _raise_if_forbidden(error, CONFIG_MAP)
         return str(error).rpartition("failed to call webhook: ")[2]
     return None
+
+
+def _raise_if_forbidden(error: ApiError, kind: Kind) -> None:
+    """Such a request stops before any webhook, so it shows neither health nor a fault."""
+    if error.status == 403 and "cannot create resource" in str(error):
+        raise UserError(f"the probe is a dry run of a {kind.name}, but {error}") from error

@@ -22,6 +22,7 @@ from tests.apiserver.installs import (
     old_crds,
     other_converter,
 )
+from tests.support.api import eventually
 
 OTHER_CA = base64.b64encode(pem([issue_authority(datetime.now(UTC)).certificate])).decode()
 CONVERTER = "/spec/conversion/webhook/clientConfig"
@@ -114,6 +115,23 @@ def test_a_healthy_install(cli, installed):
             " Metal3Machine, Metal3MachineTemplate",
             id="rules removed",
         ),
+        *(
+            pytest.param(
+                VALIDATING,
+                f"/webhooks/{index}/{key}",
+                value,
+                f"ValidatingWebhookConfiguration keelhook: the {key} of {name}.keelhook.io"
+                " was changed",
+                id=f"{key} of {name}",
+            )
+            for index, name, key, value in [
+                (0, "validate", "objectSelector", {"matchLabels": {"no": "such"}}),
+                (0, "validate", "matchConditions", [{"name": "off", "expression": "false"}]),
+                (0, "validate", "matchPolicy", "Exact"),
+                (0, "validate", "failurePolicy", "Ignore"),
+                (1, "probe", "failurePolicy", "Ignore"),
+            ]
+        ),
         pytest.param(
             MUTATING,
             "/webhooks",
@@ -165,3 +183,36 @@ def test_a_missing_registration(api, cli, installed):
     assert [message for message, _ in cli.problems()] == [
         "MutatingWebhookConfiguration keelhook is missing"
     ]
+
+
+def test_a_namespace_selector_that_a_platform_adds_only_warns(api, cli, installed):
+    selector = {"matchExpressions": [{"key": "control-plane", "operator": "DoesNotExist"}]}
+    patch = [{"op": "add", "path": "/webhooks/0/namespaceSelector", "value": selector}]
+    api.request("PATCH", VALIDATING, patch, content_type=JSON_PATCH)
+
+    assert cli.succeed("status")[0] == (
+        "warning  ValidatingWebhookConfiguration keelhook:"
+        " the namespaceSelector of validate.keelhook.io was changed"
+    )
+
+
+def test_conversion_that_may_not_be_tried_is_not_called_ok(
+    control_plane, api, installed, namespace, tmp_path, capsys
+):
+    for command in (
+        f"create serviceaccount reader --namespace={namespace}",
+        f"create clusterrole {namespace} --verb=get,create --resource=configmaps,"
+        "crds,validatingwebhookconfigurations,mutatingwebhookconfigurations",
+        f"create clusterrolebinding {namespace} --clusterrole={namespace}"
+        f" --serviceaccount={namespace}:reader",
+    ):
+        assert api.kubectl(*command.split()).returncode == 0
+    token = api.kubectl("create", "token", "reader", f"--namespace={namespace}").stdout.strip()
+    reader = Cli(control_plane.write_kubeconfig(tmp_path / "kubeconfig", token), capsys)
+    eventually(lambda: reader("status").stdout)
+
+    done = reader("status")
+
+    assert done.returncode == 2
+    assert done.stderr.startswith("keelhook: the probe is a dry run of a Metal3Machine, but ")
+    assert "converted by Keelhook" not in done.stdout
