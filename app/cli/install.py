@@ -80,7 +80,9 @@ def _installed_or_default(
     client: Client, namespace: str | None, *, cert_manager: bool
 ) -> Deployment:
     current = deployed_namespace(client)
-    namespace = options.checked_namespace(namespace or current or DEFAULT_NAMESPACE)
+    if namespace is None:
+        namespace = current or DEFAULT_NAMESPACE
+    namespace = options.checked_namespace(namespace)
     if current and current != namespace:
         raise UserError(f'Keelhook is deployed in "{current}"; to move it, uninstall it first')
     installed = read_deployment(client, namespace)

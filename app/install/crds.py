@@ -72,7 +72,7 @@ def taken_over(crd: Json, endpoint: Endpoint, previous: Endpoint | None) -> Json
     """The CRD, converted at `endpoint`. `previous` is where Keelhook was until now."""
     annotations = dict(crd["metadata"].get("annotations", {}))
     # Left there, it would have cert-manager put the other converter's CA back.
-    injected_from = annotations.pop(INJECT_CA_FROM, None)
+    annotations.pop(INJECT_CA_FROM, None)
     record = ConverterRecord.on(crd)
     if converted_by_keelhook(crd, previous) or converted_by_keelhook(crd, endpoint):
         found = (record.conversion, record.inject_ca_from) if record else (NO_CONVERTER, None)
@@ -80,7 +80,7 @@ def taken_over(crd: Json, endpoint: Endpoint, previous: Endpoint | None) -> Json
         found = (record.conversion, record.inject_ca_from)
     else:
         # After `clusterctl upgrade` this is the new CAPM3's converter: the one to go back to.
-        found = (_conversion(crd), injected_from)
+        found = (_conversion(crd), _others_injector(crd))
     record = ConverterRecord(
         conversion=found[0], inject_ca_from=found[1], keelhook=endpoint.address(CONVERT_PATH)
     )
@@ -97,14 +97,28 @@ def given_back(crd: Json, endpoint: Endpoint | None) -> Json:
     annotations = dict(crd["metadata"].get("annotations", {}))
     annotations.pop(ConverterRecord.annotation, None)
     record = ConverterRecord.on(crd)
-    if annotations.get(INJECT_CA_FROM, "").endswith(f"/{NAME}"):
-        del annotations[INJECT_CA_FROM]
     if converter_of(crd) and not converted_by_keelhook(crd, endpoint):
-        return _with(crd, annotations, _conversion(crd))
+        converter, injector = _conversion(crd), _others_injector(crd)
+    elif record:
+        converter, injector = record.conversion, record.inject_ca_from
+    else:
+        converter, injector = NO_CONVERTER, None
     annotations.pop(INJECT_CA_FROM, None)
-    if record and record.inject_ca_from is not None:
-        annotations[INJECT_CA_FROM] = record.inject_ca_from
-    return _with(crd, annotations, record.conversion if record else NO_CONVERTER)
+    if injector is not None:
+        annotations[INJECT_CA_FROM] = injector
+    return _with(crd, annotations, converter)
+
+
+def _others_injector(crd: Json) -> str | None:
+    """The cert-manager annotation that goes with a converter that is not Keelhook."""
+    present: str | None = crd["metadata"].get("annotations", {}).get(INJECT_CA_FROM)
+    record = ConverterRecord.on(crd)
+    if record is None or (present is not None and not present.endswith(f"/{NAME}")):
+        return present
+    # Whoever put the old converter back by hand may have left out its annotation.
+    recorded = record.conversion.get("webhook", {}).get("clientConfig", {})
+    is_back = address_of(converter_of(crd) or {}) == address_of(recorded)
+    return record.inject_ca_from if is_back else None
 
 
 def _conversion(crd: Json) -> Json:

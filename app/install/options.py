@@ -16,7 +16,7 @@ from keelhook.app.files.reader import read_documents
 from keelhook.app.files.writer import dump_yaml
 from keelhook.app.tls.certificates import read_authorities
 from keelhook.manifests.deployment import DEFAULT_CONFIGURATION, Deployment
-from keelhook.manifests.names import DEFAULT_NAMESPACE
+from keelhook.manifests.names import DEFAULT_NAMESPACE, NAME
 
 Kubeconfig = Annotated[
     Path | None, typer.Option(help="The cluster. Default: $KUBECONFIG, if it names one file.")
@@ -80,6 +80,11 @@ def adjusted(
     if warn_only and config:
         raise UserError(
             f'--warn-only is a configuration of its own; put rules: {{"*": warn}} in {config}'
+        )
+    if warn_only and deployment.configuration not in (DEFAULT_CONFIGURATION, _WARN_ONLY):
+        raise UserError(
+            '--warn-only would replace your configuration; put rules: {"*": warn} in the'
+            f" ConfigMap {deployment.namespace}/{NAME} instead"
         )
     configuration = _WARN_ONLY if warn_only else deployment.configuration
     return replace(

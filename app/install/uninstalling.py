@@ -14,8 +14,11 @@ from keelhook.app.install.installed import (
 from keelhook.app.install.objects import Writer, path_to
 from keelhook.app.install.probe import wait_for, why_not_loaded
 from keelhook.app.install.records import ConverterRecord
+from keelhook.app.tls.secret_store import secret_files
+from keelhook.certs.issue import issued_here
+from keelhook.certs.keyring import CERTIFICATE, certificates_in
 from keelhook.manifests.deployment import Deployment
-from keelhook.manifests.names import LABELS, Endpoint, named
+from keelhook.manifests.names import LABELS, OWN_SECRET, Endpoint, named
 from keelhook.manifests.rbac import conversion_access
 from keelhook.manifests.registrations import trial_registration
 from keelhook.webhooks.fields import Json
@@ -87,15 +90,23 @@ def _remove_deployment(writer: Writer, namespace: str) -> None:
         for cert_manager in (False, True)
     )
     issued = [
-        named("v1", "Secret", obj["spec"]["secretName"], namespace)
-        for obj in with_cert_manager
-        if obj["kind"] == "Certificate"
+        obj["spec"]["secretName"] for obj in with_cert_manager if obj["kind"] == "Certificate"
     ]
-    # In reverse, so that the binding which names the namespace outlasts an interruption.
+    secrets = [named("v1", "Secret", name, namespace) for name in (OWN_SECRET, *issued)]
+    # In reverse, so that the binding which names the namespace outlasts an interruption, and the
+    # Secrets go once neither a terminating replica nor cert-manager would put them back.
     _, binding, *rest = own
-    planned = [binding, *issued, *conversion_access(namespace), *rest, *with_cert_manager[1:]]
+    planned = [binding, *secrets, *conversion_access(namespace), *rest, *with_cert_manager[1:]]
     for path, obj in reversed({path_to(obj): obj for obj in planned}.items()):
         stored = writer.client.get(path)
-        if stored and LABELS.items() <= stored["metadata"].get("labels", {}).items():
+        if not stored or not LABELS.items() <= stored["metadata"].get("labels", {}).items():
+            continue
+        if obj["metadata"]["name"] == OWN_SECRET and _holds_anothers_certificate(stored):
+            writer.report(obj, "left in place: Keelhook did not issue its certificate")
+        else:
             writer.delete(obj)
     writer.say(f"The namespace {namespace} was left in place, as it may hold other things.")
+
+
+def _holds_anothers_certificate(secret: Json) -> bool:
+    return not all(map(issued_here, certificates_in(secret_files(secret).get(CERTIFICATE, b""))))

@@ -10,6 +10,7 @@ import pytest
 from keelhook.app.sandbox.webhook import LocalWebhook
 from tests.apiserver.installs import (
     INJECT,
+    JSON_PATCH,
     MACHINES,
     MERGE,
     MUTATING,
@@ -64,6 +65,11 @@ def registration_names(api):
 
 def converter_url(api):
     return api.request("GET", MACHINES)["spec"]["conversion"]["webhook"]["clientConfig"]["url"]
+
+
+def set_injector(api, value):
+    patch = {"metadata": {"annotations": {INJECT: value}}}
+    api.request("PATCH", MACHINES, patch, content_type=MERGE)
 
 
 def test_rules_apply_as_soon_as_it_returns_and_no_crd_is_touched(api, cli, webhook, namespace):
@@ -195,10 +201,14 @@ def test_uninstall_with_the_server_dead_restores_each_crd_exactly(api, cli, stag
     assert cli.succeed("uninstall") == ["Keelhook is not installed."]
 
 
-def test_the_runbooks_first_entry_works_as_printed(control_plane, api, cli, webhook):
+@pytest.mark.parametrize("injected", [True, False], ids=["cert-manager", "own caBundle"])
+def test_the_runbooks_first_entry_works_as_printed(control_plane, api, cli, webhook, injected):
     give_to_other_converter(api, MACHINES, nowhere())
+    if not injected:
+        set_injector(api, None)
     before = as_found(api, MACHINES)
     cli.install(webhook, "--conversion")
+    set_injector(api, "keelhook-system/keelhook")  # As --cert-manager does.
     first_entry = (ROOT / "docs" / "runbook.md").read_text().split("\n## ")[1]
     kubectl = f"{control_plane.programs['kubectl']} --kubeconfig={control_plane.kubeconfig}"
     script = [
@@ -247,6 +257,25 @@ def test_the_converter_of_an_upgraded_capm3_is_the_one_that_stays(api, cli, webh
         assert api.request("GET", path)["spec"]["conversion"] == other_converter(upgraded)
         assert RECORD not in annotations(api, path)
         assert INJECT in annotations(api, path)
+
+
+@pytest.mark.parametrize("installs_again", [False, True])
+@pytest.mark.parametrize("left", [None, "keelhook-system/keelhook"])
+def test_a_converter_put_back_by_hand_gets_its_annotation_too(
+    api, cli, webhook, installs_again, left
+):
+    give_to_other_converter(api, MACHINES, nowhere())
+    before = as_found(api, MACHINES)
+    cli.install(webhook, "--conversion")
+    by_hand = [{"op": "add", "path": "/spec/conversion", "value": before["spec"]["conversion"]}]
+    api.request("PATCH", MACHINES, by_hand, content_type=JSON_PATCH)
+    set_injector(api, left)
+    if installs_again:
+        cli.install(webhook, "--conversion")
+
+    cli.succeed("uninstall", "--yes")
+
+    assert as_found(api, MACHINES) == before
 
 
 def test_a_record_from_a_newer_keelhook_stops_uninstall(api, cli, webhook):

@@ -23,6 +23,7 @@ from tests.apiserver.installs import (
     machine_crds,
 )
 from tests.apiserver.replicas import Pods, local_service
+from tests.certs.serving import someone_elses
 from tests.support.api import eventually
 
 KINDS = "deploy,pdb,netpol,svc,cm,secret,sa,role,rolebinding,clusterrole,clusterrolebinding"
@@ -163,6 +164,40 @@ def test_an_interrupted_uninstall_finishes(api, cli, pods, namespace, monkeypatc
     assert runs >= 13
     assert leftovers(api) == []
     assert exists(api, f"/api/v1/namespaces/{namespace}")
+
+
+def test_the_secret_goes_after_the_right_to_put_it_back(cli, pods, namespace):
+    deploy_only(cli, namespace)
+
+    kinds = [line.split()[0] for line in cli.succeed("uninstall")]
+
+    assert kinds.index("Secret") > max(map(kinds.index, ("ServiceAccount", "Role", "RoleBinding")))
+
+
+def test_uninstall_leaves_a_certificate_that_keelhook_did_not_issue(api, cli, pods, namespace):
+    deploy_only(cli, namespace)
+    pods.store(someone_elses())
+    path = f"/api/v1/namespaces/{namespace}/secrets/keelhook-tls"
+    theirs = api.request("GET", path)
+
+    cli.succeed("uninstall")
+
+    assert leftovers(api) == ["secret/keelhook-tls"]
+    assert api.request("GET", path) == theirs
+    api.request("DELETE", path)
+
+
+def test_warn_only_does_not_replace_a_configuration(api, cli, pods, namespace, tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text('apiVersion: keelhook.io/v1\nrules: {"*": audit}\n')
+    deploy_only(cli, namespace, f"--config={config}")
+    path = f"/api/v1/namespaces/{namespace}/configmaps/keelhook"
+    before = api.request("GET", path)
+
+    refused = cli("install", "--warn-only", "--timeout=0")
+
+    assert refused.stderr.startswith("keelhook: --warn-only would replace your configuration; ")
+    assert api.request("GET", path) == before
 
 
 def cert_manager_crd(kind):
