@@ -36,8 +36,14 @@ def find_programs(
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "keelhook"
     prefix = cache / cache_name
     missing = ", ".join(program for program in programs if program not in found)
-    cache.mkdir(parents=True, exist_ok=True)
-    with (cache / "lock").open("w") as lock:
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        lock = (cache / "lock").open("w")
+    except OSError as error:
+        raise ProgramsMissing(
+            f"cannot keep {missing} in {cache}: {error.strerror}; put them on PATH"
+        ) from error
+    with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if len(_which(programs, prefix / "bin")) < len(programs):
             _install(packages, prefix, missing)

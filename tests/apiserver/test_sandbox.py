@@ -54,3 +54,16 @@ def test_without_the_programs_it_says_how_to_get_them(tmp_path):
         "keelhook: cannot find etcd, kube-apiserver, kubectl; install micromamba, mamba or conda "
         "to have them fetched, or put them on PATH, or name their folder in KUBEBUILDER_ASSETS\n"
     )
+
+
+def test_a_cache_that_cannot_be_made_is_named(tmp_path):
+    blocked = tmp_path / "file"
+    blocked.touch()
+    env = {**os.environ, "XDG_CACHE_HOME": str(blocked), "PATH": "", "KUBEBUILDER_ASSETS": ""}
+
+    done = keelhook("sandbox", env=env)
+
+    assert done.stderr == (
+        f"keelhook: cannot keep etcd, kube-apiserver, kubectl in {blocked}/keelhook:"
+        " Not a directory; put them on PATH, or name their folder in KUBEBUILDER_ASSETS\n"
+    )
