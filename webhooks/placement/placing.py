@@ -121,7 +121,8 @@ class _Write:
         revised = self._decide(template, mapping, record.default)
         ours = {record.data_template, *(entry.name for entry in (mapping or NO_MAPPING).entries)}
         if (own := machine.data_template) not in ours and not revised.reason.is_mapped:
-            # Where no entry applies, the client is free to change its default.
+            # Where no entry applies, the client is free to change its default. But an entry's
+            # template may be an earlier guess of ours, come back with a stale export.
             revised = replace(revised, data_template=own, default=own)
         same_host = record.reason is Why.HOST and record.host == machine.host
         if same_host and revised.reason in _TROUBLES:
@@ -129,8 +130,8 @@ class _Write:
             yield from self._hold(record, old)
             return
         yield from self._apply(revised, record)
-        overruled = revised.reason.is_mapped and not machine.refers_outside(self.home)
-        if overruled and own not in (record.data_template, record.default, revised.data_template):
+        overruled = own not in (record.data_template, record.default, revised.data_template)
+        if overruled and not machine.refers_outside(self.home):
             yield Notice(f"the edit of spec.dataTemplate is overruled; {in_words(revised)}")
 
     def _hold(self, record: Record, old: Json) -> Reports:

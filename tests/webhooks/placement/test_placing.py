@@ -152,6 +152,19 @@ def test_an_entry_overrules_an_edit_and_says_so():
     ]
 
 
+def test_another_domains_template_cannot_become_the_default_and_the_client_is_told():
+    old = update(guessed(), {HOST: "edge/bare"})
+    new = edited(old, dataTemplate={"name": "net-rack-1"})
+
+    mutation = mutate(new, old=old, cluster=CLUSTER)
+
+    assert jsonpatch.apply_patch(new, mutation.patch) == old
+    assert [finding.message for finding in mutation.findings] == [
+        "the edit of spec.dataTemplate is overruled; "
+        'using the default data template "net-default": host "bare" has no failure domain label'
+    ]
+
+
 def test_a_relabelled_host_is_followed_until_the_claim():
     moved = [template(), host("h2", "rack-3")]
 
