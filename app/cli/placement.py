@@ -9,8 +9,8 @@ from keelhook.app.cluster.live import LiveCluster
 from keelhook.app.errors import UserError
 from keelhook.app.install import options
 from keelhook.app.report.placement import as_json, as_text, survey
-from keelhook.webhooks.cluster import ReadFailed
-from keelhook.webhooks.kinds import NAMESPACE_KIND
+from keelhook.webhooks.cluster import ReadFailed, Reads
+from keelhook.webhooks.kinds import BARE_METAL_HOST, NAMESPACE_KIND
 
 
 class Format(StrEnum):
@@ -32,6 +32,8 @@ def placement(
     if namespace is not None:
         options.checked_namespace(namespace)
     cluster = LiveCluster(options.connect(kubeconfig))
+    # Starts no watch. A host's status holds its hardware inventory, and only labels count here.
+    cluster.start([Reads(BARE_METAL_HOST, metadata_only=True)])
     try:
         report = survey(cluster, namespace)
         # A misspelt namespace must not pass for one in good order.

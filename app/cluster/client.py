@@ -16,7 +16,6 @@ from keelhook.webhooks.kinds import Kind
 FIELD_MANAGER = "keelhook"
 
 JSON = "application/json"
-MERGE_PATCH = "application/merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
 #: Accept headers that leave out everything but metadata.
 METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
