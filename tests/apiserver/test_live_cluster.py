@@ -19,7 +19,8 @@ from keelhook.webhooks.kinds import NAMESPACE_KIND as NAMESPACES
 from keelhook.webhooks.rule import Event
 from tests.apiserver.placement_site import Site, crds
 from tests.support.api import eventually
-from tests.webhooks.placement.objects import IMAGE, LABEL, host, machine, template
+from tests.support.commands import https_client
+from tests.webhooks.placement.objects import IMAGE, LABEL, data_template, host, machine, template
 
 WATCHED = [
     Reads(NAMESPACES, watch=True, metadata_only=True),
@@ -74,6 +75,29 @@ def test_an_absent_kind_is_quiet_and_is_watched_once_it_appears(
     assert cluster.label_values(HOSTS, namespace, LABEL) == {"rack-1"}
     has_domains(cluster, namespace, {"rack-1"})
     assert [r.message for r in caplog.records if r.levelno >= logging.WARNING] == []
+
+
+def test_serve_is_ready_while_a_watched_kind_waits_for_its_converter(stage, api, namespace):
+    stage.reset()
+    stage.install_crds(crds("old"))
+    stored = api.create(data_template("net", namespace=namespace, version="v1beta1"))
+    crd = next(crd for crd in crds("field") if crd["spec"]["names"]["kind"] == stored["kind"])
+
+    # Like a Service with no ready pod, a port that is bound but not listening refuses all.
+    with socket.socket() as converter:
+        converter.bind(("127.0.0.1", 0))
+        address = {"url": f"https://127.0.0.1:{converter.getsockname()[1]}/convert"}
+        webhook = {"conversionReviewVersions": ["v1"], "clientConfig": address}
+        conversion = {"strategy": "Webhook", "webhook": webhook}
+        stage.install_crds([crd | {"spec": crd["spec"] | {"conversion": conversion}}])
+        try:
+            with https_client(stage.serve()) as http:
+                assert http.get("/readyz").status_code == 200
+                unsynced = 'keelhook_watch_healthy{kind="Metal3DataTemplate"} 0.0'
+                eventually(lambda: unsynced in http.get("/metrics").text)
+        finally:
+            stage.install_crds([crd | {"spec": crd["spec"] | {"conversion": {"strategy": "None"}}}])
+            stage.reset()
 
 
 @pytest.mark.usefixtures("installed")

@@ -125,6 +125,21 @@ def test_a_moved_machine_is_untouched(site, api):
         assert (after["spec"]["dataTemplate"], record(after)) == ({"name": "net-default"}, None)
 
 
+def test_a_moved_machine_keeps_its_placement_before_its_claim_follows(site, api):
+    host = site.host("h", "rack-2")
+    placed = site.associate(site.machine(), "h")
+    api.delete(placed)
+    site.relabel(host, "rack-3")
+    metadata = {key: placed["metadata"][key] for key in ("name", "namespace", "annotations")}
+
+    # clusterctl pauses the Cluster, not its machines.
+    arrived = api.create(placed | {"metadata": metadata})
+    later = api.patch(arrived, {"metadata": {"labels": {"a": "b"}}})
+
+    for after in (arrived, later):
+        assert (after["spec"], record(after)) == (placed["spec"], record(placed))
+
+
 def test_the_template_was_deleted(site, api):
     site.host("h", "rack-2")
     machine = site.machine(failureDomain="rack-1")
@@ -223,8 +238,8 @@ def test_a_template_draws_the_three_warnings(site, api):
     eventually(warns)
 
 
-def test_many_machines_at_once(site):
-    numbers = range(200 if site.version == "v1beta2" else 32)
+def test_200_machines_at_once(site):
+    numbers = range(200)
 
     def provision(number):
         site.host(f"h{number}", f"rack-{number % 3 + 1}")
