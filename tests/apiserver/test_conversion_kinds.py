@@ -4,6 +4,7 @@ import pytest
 
 from tests.apiserver.conversion_samples import OLD_SPECS
 from tests.conversion.objects import body, exactly, make, without_notes
+from tests.support.api import Refused
 from tests.support.stage import upstream_crds
 
 OLD, NEW = "v1beta1", "v1beta2"
@@ -124,6 +125,27 @@ def test_an_unreadable_timeout_does_not_break_a_list(api, namespace):
 
     assert [each["spec"] for each in api.list(obj)] == [spec]
     assert api.list(obj, version=NEW)[0]["spec"]["strategy"]["timeoutSeconds"] == 600
+
+
+def test_a_key_that_v1beta2_refuses_is_kept_and_blocks_no_deletion(api, namespace):
+    routes = [{"network": "10.0.0.0", "prefix": prefix, "gateway": {}} for prefix in (8, 16)]
+    network = {"id": "net", "link": "eth0", "ipAddressFromIPPool": "pool", "routes": routes}
+    spec = {"clusterName": "c", "networkData": {"networks": {"ipv4": [network]}}}
+    obj = make("DataTemplate", OLD, namespace=namespace, spec=spec)
+    api.apply(obj, "gitops")
+    assert any("[keelhook: metal3-v1beta2-keys]" in warning for warning in api.warnings)
+
+    api.patch(obj, {"metadata": {"finalizers": ["example.com/hold"]}}, version=NEW)
+
+    # The API server cannot merge the v1beta2 form, so only a client-side apply is left.
+    with pytest.raises(Refused, match="duplicate entries for key"):
+        api.apply(obj, "gitops", force=True)
+    assert api.kubectl("apply", "-f-", stdin=obj).returncode == 0
+    stored = api.get(obj)
+    assert (stored["spec"], stored["metadata"]["generation"]) == (spec, 1)
+    api.delete(obj)
+    api.patch(obj, {"metadata": {"finalizers": None}}, version=NEW)
+    assert api.list(obj) == []
 
 
 def test_a_v1beta1_apply_removes_a_field_that_only_v1beta1_has(api, namespace):

@@ -195,6 +195,15 @@ def test_a_backup_is_restored_as_a_new_object(api, namespace, annotation):
     assert (restored["spec"], notes_of(restored)) == (template["spec"], {})
 
 
+def test_restored_entries_can_be_removed_by_whoever_has_applied_them_in_v1beta2(api, namespace):
+    template, smaller = new_template(namespace), new_template(namespace, MAPPINGS[:1])
+    api.apply(across(template), "gitops")
+
+    assert api.apply(smaller, "gitops")["spec"]["failureDomainDataTemplates"] == MAPPINGS
+    api.apply(template, "gitops")
+    assert api.apply(smaller, "gitops")["spec"] == smaller["spec"]
+
+
 @pytest.fixture
 def placed_machine(api, namespace):
     machine = make("Machine", NEW, namespace=namespace, spec=machine_spec())
