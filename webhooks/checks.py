@@ -4,16 +4,26 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from keelhook.webhooks.fields import Field
+from keelhook.webhooks.fields import ROOT, Field, text_at
 from keelhook.webhooks.rule import Context, Fault, NotChecked, Reason
 from keelhook.webhooks.wording import either, nearest, quote
 
-_VARIABLE = re.compile(r"\$\{\s*[A-Za-z_]")
+#: One of clusterctl's, whose default may hold one more level of braces. `${#A}` is a length.
+VARIABLE = re.compile(r"\$\{(?:\w(?:[^{}\r\n]++|\{[^{}\r\n]*+\})*+| ++\w++ *+|#\w++)\}")
 
 
 def holds_variable(value: Any) -> bool:
     """Whether this is text with a clusterctl ${VARIABLE} in it."""
-    return isinstance(value, str) and _VARIABLE.search(value) is not None
+    return isinstance(value, str) and VARIABLE.search(value) is not None
+
+
+def variable_in(part: Any, *keys: str) -> str:
+    """The ${VARIABLE} written for one of these keys, or "".
+
+    A view reads it as absent where it expects no text. As the value of a fault about that
+    absence, it turns the fault into "not checked".
+    """
+    return next(filter(holds_variable, (text_at(ROOT / key, part) for key in keys)), "")
 
 
 def namespace_is_known(context: Context) -> bool:

@@ -35,6 +35,10 @@ class Selector(View):
         return not self.match_labels and not self.match_expressions
 
     @property
+    def keys(self) -> set[str]:
+        return {*self.match_labels, *(term.key for term in self.match_expressions)}
+
+    @property
     def is_valid(self) -> bool:
         return next(self.faults(ROOT), None) is None
 

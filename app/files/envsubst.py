@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 
 from keelhook.app.files.reader import FILE_LIMITS
 from keelhook.app.files.text import ReadError, Source
-from keelhook.app.files.variables import VARIABLE
+from keelhook.webhooks.checks import VARIABLE
 
-_REFERENCE = re.compile(rf"\$\$|{VARIABLE.pattern}|\$\{{(?: *+\w++ *+|#\w++)\}}")
+_REFERENCE = re.compile(rf"\$\$|{VARIABLE.pattern}")
 _PARTS = re.compile(r"\$\{(#?) *(\w+) *(.*)\}")
 _DEFAULT = re.compile(r"(?:=|:[-=?+])(.*)")
 _SLICE = re.compile(r":([0-9]{1,9})(?::([0-9]{1,9}))?")

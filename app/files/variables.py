@@ -2,8 +2,9 @@
 
 import re
 
-#: One variable, whose default may hold one more level of braces.
-VARIABLE = re.compile(r"\$\{\w(?:[^{}\r\n]++|\{[^{}\r\n]*+\})*+\}")
+from keelhook.webhooks.checks import VARIABLE
+
+__all__ = ["HIDDEN_LINE", "VARIABLE", "hide_variables", "show_variables"]
 
 # Unicode keeps U+FDD0 and its neighbours for a program's own use.
 _SYNTAX = "{}[],:#\"' "

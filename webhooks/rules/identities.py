@@ -49,11 +49,7 @@ class Audience:
             return True
         if self.selector is None:
             return False
-        keys = {
-            *self.selector.match_labels,
-            *(term.key for term in self.selector.match_expressions),
-        }
-        others = {} if keys == {NAME_LABEL} else labels(namespace)
+        others = {} if self.selector.keys == {NAME_LABEL} else labels(namespace)
         return self.selector.matches({**others, NAME_LABEL: namespace})
 
 

@@ -6,7 +6,7 @@ from keelhook.webhooks.checks import holds_variable
 from keelhook.webhooks.cluster import Cluster, FactsMissing
 from keelhook.webhooks.fields import LABELS, Json, map_at
 from keelhook.webhooks.kinds import NAMESPACE_KIND, Kind
-from keelhook.webhooks.rules.identities import IdentityRef, IdentitySpec
+from keelhook.webhooks.rules.identities import NAME_LABEL, IdentityRef, IdentitySpec
 from keelhook.webhooks.rules.identity_providers import AWS_ROLE, Provider
 from keelhook.webhooks.views import read_view
 from keelhook.webhooks.wording import quote
@@ -64,6 +64,8 @@ class Directory:
     provider: Provider
     cluster: Cluster
     fresh: bool = False
+    #: Only then is a ${VARIABLE} one. In a cluster it is just a name that nothing has.
+    from_file: bool = False
     #: What has been read. An entry given at the start stands in for the cluster's.
     known: dict[IdentityKey, Json | None] = field(default_factory=dict)
     _labels: dict[str, Json] = field(default_factory=dict)
@@ -109,12 +111,14 @@ class Directory:
         audience = self.provider.audience(spec)
         if audience.everyone or namespace in audience.names:
             return True
-        # Only a file can hold one: in a cluster it is just a name that no namespace has.
-        gate = self.provider.gate.read(identity.get("spec"))
-        if not self.cluster.complete and holds_variable(repr(gate)):
+        if self.from_file and holds_variable(repr(self.provider.gate.read(identity.get("spec")))):
             raise FactsMissing(f"{key} holds a ${{VARIABLE}}")
         if (audience.names or audience.selector) and (not namespace or holds_variable(namespace)):
             raise FactsMissing("the object's own namespace is not known")
+        if self.from_file and audience.selector:
+            for label in sorted(audience.selector.keys - {NAME_LABEL}):
+                if holds_variable(self._labels_of(namespace).get(label)):
+                    raise FactsMissing(f"the namespace label {quote(label)} holds a ${{VARIABLE}}")
         return audience.admits(namespace, self._labels_of)
 
     def _labels_of(self, namespace: str) -> Json:

@@ -75,12 +75,14 @@ def identity_is_not_open(spec: IdentitySpec, context: Context) -> Iterator[Fault
     provider, allowed = _provider(context), spec.allowed_namespaces
     if provider is None or not provider.audience(spec).everyone:
         return
+    if read_view(IdentitySpec, context.request.object.get("spec"))[1]:
+        return  # A malformed list or selector, such as a ${VARIABLE}, only seems absent.
     fix = "select the ones that need it"
     if provider is VSPHERE and allowed and allowed.names:
         fix = "vSphere ignores list, so use a selector"
-    absent = provider is OPENSTACK and spec.namespace_selector is None
-    reason = Reason.REQUIRED if absent else Reason.INVALID
-    yield Fault(provider.gate, f"every namespace may use this identity; {fix}", reason, True)
+    message = f"every namespace may use this identity; {fix}"
+    # What is lacking is a selector, and a patch may leave that to its base.
+    yield Fault(provider.gate, message, Reason.REQUIRED, True)
 
 
 def role_chain_ends(spec: IdentitySpec, context: Context) -> Iterator[Fault]:

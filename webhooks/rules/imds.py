@@ -232,7 +232,7 @@ def require_tokens_on_new_machines(machine: Json, context: Context) -> Iterator[
     spec = machine.get("spec")
     if not context.settings.imds.require_v2 or not isinstance(spec, dict):
         return
-    if spec.get("instanceMetadataOptions") is None:
+    if spec.get("instanceMetadataOptions") is None and not context.request.partial:
         spec["instanceMetadataOptions"] = {"httpTokens": "required"}
         yield Notice('spec.instanceMetadataOptions.httpTokens was set to "required" by policy')
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pydantic
 
-from keelhook.webhooks.checks import stays_in_namespace
+from keelhook.webhooks.checks import stays_in_namespace, variable_in
 from keelhook.webhooks.fields import NAME, ROOT, Field, text_at
 from keelhook.webhooks.kinds import METAL3_DATA, METAL3_DATA_CLAIM, METAL3_DATA_TEMPLATE
 from keelhook.webhooks.rule import (
@@ -22,6 +22,8 @@ from keelhook.webhooks.views import Reference, View
 from keelhook.webhooks.wording import quote
 
 _SPEC = Field.at("spec")
+_META_DATA = _SPEC / "metaData"
+_NETWORKS = _SPEC / "networkData" / "networks"
 
 _FIXED_FIELDS = {
     METAL3_DATA_TEMPLATE.name: ("metaData", "networkData"),
@@ -79,12 +81,14 @@ def host_interfaces_have_one_source(meta_data: MetaData, context: Context) -> It
     Otherwise the host's metadata cannot be rendered, and its machine waits for ever.
     """
     for index, entry in enumerate(meta_data.from_host_interfaces):
-        where = Field.at("fromHostInterfaces").item(index, entry.key) / "interface"
+        item = Field.at("fromHostInterfaces").item(index, entry.key)
+        where = item / "interface"
         if entry.interface and entry.from_boot_mac:
             yield Fault(where, f"{quote(entry.interface)} is set beside fromBootMAC; keep one")
         elif not entry.interface and not entry.from_boot_mac:
             message = f"{quote(entry.key)} has no source; name an interface or set fromBootMAC"
-            yield Fault(where, message, Reason.REQUIRED, "")
+            written = (_META_DATA / item).read(context.request.object)
+            yield Fault(where, message, Reason.REQUIRED, variable_in(written, "fromBootMAC"))
 
 
 def static_networks_have_a_pool(networks: Networks, context: Context) -> Iterator[Fault]:
@@ -95,10 +99,12 @@ def static_networks_have_a_pool(networks: Networks, context: Context) -> Iterato
     for family, entries in (("ipv4", networks.ipv4), ("ipv6", networks.ipv6)):
         for index, network in enumerate(entries):
             if not network.has_pool:
-                where = Field.at(family).item(index, network.id) / "fromPoolRef" / "name"
+                item = Field.at(family).item(index, network.id)
                 fix = "set fromPoolRef, ipAddressFromIPPool or fromPoolAnnotation"
                 message = f"network {quote(network.id)} has no address pool; {fix}"
-                yield Fault(where, message, Reason.REQUIRED, "")
+                written = (_NETWORKS / item).read(context.request.object)
+                unfilled = variable_in(written, "fromPoolAnnotation")
+                yield Fault(item / "fromPoolRef" / "name", message, Reason.REQUIRED, unfilled)
 
 
 def data_is_named_for_its_index(data: Data, context: Context) -> Iterator[Fault]:
@@ -154,13 +160,13 @@ RULES = (
         "metal3-host-interface",
         MetaData,
         host_interfaces_have_one_source,
-        (Target(METAL3_DATA_TEMPLATE, _SPEC / "metaData"),),
+        (Target(METAL3_DATA_TEMPLATE, _META_DATA),),
     ),
     Rule(
         "metal3-network-pool",
         Networks,
         static_networks_have_a_pool,
-        (Target(METAL3_DATA_TEMPLATE, _SPEC / "networkData" / "networks"),),
+        (Target(METAL3_DATA_TEMPLATE, _NETWORKS),),
     ),
     Rule(
         "metal3-data-name",

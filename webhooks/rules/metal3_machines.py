@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from keelhook.webhooks.checks import one_of, stays_in_namespace
+from keelhook.webhooks.checks import one_of, stays_in_namespace, variable_in
 from keelhook.webhooks.fields import Field
 from keelhook.webhooks.kinds import METAL3_MACHINE, METAL3_MACHINE_TEMPLATE
 from keelhook.webhooks.rule import Context, Fault, Mode, NotChecked, Reason, Rule, Target
@@ -89,7 +89,9 @@ def image_can_be_deployed(spec: MachineSpec, context: Context) -> Iterator[Fault
     image = spec.image
     if image is None or not (image.url or image.checksum):
         message = "there is no image; give its url and checksum, or set customDeploy.method"
-        yield Fault(_IMAGE, message, Reason.REQUIRED)
+        at = next(each.at for each in _MACHINES if each.kind.name == context.request.kind)
+        unfilled = variable_in(at.read(context.request.object), "customDeploy")
+        yield Fault(_IMAGE, message, Reason.REQUIRED, unfilled or None)
         return
     if not image.url:
         yield Fault(_URL, "the image has no URL; say where to download it", Reason.REQUIRED)

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from keelhook import conversion
+from keelhook.conversion import durations
 from keelhook.webhooks.checks import one_of
 from keelhook.webhooks.fields import Field, Json
 from keelhook.webhooks.kinds import METAL3_REMEDIATION, METAL3_REMEDIATION_TEMPLATE
-from keelhook.webhooks.rule import Context, Fault, Mutator, Reason, Rule, Target
+from keelhook.webhooks.rule import Context, Fault, Mode, Mutator, Reason, Rule, Target
 from keelhook.webhooks.views import View
+from keelhook.webhooks.wording import quote
 
 _STRATEGY = Field.at("strategy")
 _TEMPLATE_SPEC = Field.at("spec.template.spec")
@@ -48,6 +51,23 @@ def strategy_is_workable(spec: RemediationSpec, context: Context) -> Iterator[Fa
         yield Fault(_STRATEGY / "retryLimit", message)
 
 
+def timeout_is_a_duration(spec: RemediationSpec, context: Context) -> Iterator[Fault]:
+    """A v1beta1 remediation's `timeout` should be a duration with a unit, such as `300s`.
+
+    The schema takes any text. v1beta2 cannot hold it, so the default of 600 seconds applies
+    instead, and a CAPM3 that still reads v1beta1 cannot read the object at all.
+    """
+    request = context.request
+    if request.written_version != "v1beta1":
+        return
+    at = next(each.at for each in _REMEDIATIONS if each.kind.name == request.kind)
+    written = conversion.convert(request.object, conversion.V1BETA1).object
+    timeout = (at / _STRATEGY / "timeout").read(written)
+    if isinstance(timeout, str) and durations.parse(timeout) is None:
+        message = f'{quote(timeout)} is not a duration; give a number and a unit, such as "300s"'
+        yield Fault(_STRATEGY / "timeoutSeconds", message, value=timeout)
+
+
 def default_strategy(template: Json, context: Context) -> None:
     """Gives a template's strategy CAPM3's defaults: Reboot, 600 seconds, at least one attempt."""
     strategy = (_TEMPLATE_SPEC / _STRATEGY).read(template)
@@ -67,7 +87,16 @@ _REMEDIATIONS = (
     Target(METAL3_REMEDIATION_TEMPLATE, _TEMPLATE_SPEC),
 )
 
-RULES = (Rule("metal3-remediation", RemediationSpec, strategy_is_workable, _REMEDIATIONS),)
+RULES = (
+    Rule("metal3-remediation", RemediationSpec, strategy_is_workable, _REMEDIATIONS),
+    Rule(
+        "metal3-v1beta1-timeout",
+        RemediationSpec,
+        timeout_is_a_duration,
+        _REMEDIATIONS,
+        mode=Mode.WARN,
+    ),
+)
 
 MUTATORS = (
     Mutator("metal3-remediation-defaults", default_strategy, (METAL3_REMEDIATION_TEMPLATE,)),

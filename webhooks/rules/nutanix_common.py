@@ -54,10 +54,10 @@ class Identifier(View):
     uuid: str | None = None
 
 
-def missing(where: Field, message: str, context: Context) -> Iterator[Fault]:
+def missing(where: Field, message: str, context: Context, value: str = "") -> Iterator[Fault]:
     """A gap, which is no fault in a template: a ClusterClass's patches fill those."""
     if not context.request.kind.endswith("Template"):
-        yield Fault(where, message, Reason.REQUIRED, "")
+        yield Fault(where, message, Reason.REQUIRED, value)
 
 
 def identifiers_are_consistent(view: View, context: Context) -> Iterator[Fault]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pydantic
 
-from keelhook.webhooks.checks import one_of, repeats
+from keelhook.webhooks.checks import one_of, repeats, variable_in
 from keelhook.webhooks.fields import ROOT, Field
 from keelhook.webhooks.rule import Context, Fault, Mode, Reason, Rule
 from keelhook.webhooks.rules.nutanix_common import MACHINE, MACHINE_TEMPLATE, missing
@@ -111,7 +111,9 @@ def devices_can_be_attached(spec: MachineSpec, context: Context) -> Iterator[Fau
         if gpu.type:
             yield from one_of(_GPUS.item(index) / "type", gpu.type, ("name", "deviceID"))
         if not gpu.name and gpu.device_id is None:
-            yield from missing(_GPUS.item(index), "no GPU is named; set name or deviceID", context)
+            where, message = _GPUS.item(index), "no GPU is named; set name or deviceID"
+            written = (MACHINE.at / where).read(context.request.object)
+            yield from missing(where, message, context, variable_in(written, "deviceID"))
 
 
 def _device_faults(where: Field, device: Device) -> Iterator[Fault]:

@@ -1,6 +1,7 @@
 """Whether a cluster, control plane or template may use the identity that it names."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from keelhook.webhooks.checks import holds_variable, one_of
 from keelhook.webhooks.cluster import ReadFailed, Reads
@@ -49,9 +50,7 @@ def identity_admits_namespace(
         message = _refusal(access, named, context.request.namespace)
         if not reference.name:
             message = f"with no reference the default applies, and {message}"
-        # A patch that names no identity says nothing about which one is used.
-        reason = Reason.FORBIDDEN if reference.name else Reason.REQUIRED
-        yield Fault(ROOT, message, reason, (named.kind.name, named.namespace, named.name))
+        yield Fault(ROOT, message, Reason.FORBIDDEN, (named.kind.name, named.namespace, named.name))
     elif access.doubt:
         yield NotChecked(ROOT, access.doubt)
     elif chain.missing and not context.cluster.complete:
@@ -100,7 +99,8 @@ def _access(reference: IdentityRef, context: Context) -> Access | None:
     if provider is None:
         return None
     is_cluster = any(target.kind.name == request.kind for target in provider.clusters)
-    if provider.default and is_cluster and not reference.name:
+    # A patch that names no identity says nothing about which one is used.
+    if provider.default and is_cluster and not (reference.name or request.partial):
         reference = provider.default
     key = key_of(provider, reference, request.namespace)
     if key is None:
@@ -109,11 +109,12 @@ def _access(reference: IdentityRef, context: Context) -> Access | None:
         return Access(Chain(), doubt="its value holds a ${VARIABLE}")
     if key.namespace == "" and context.cluster.complete:
         return Access(Chain(), doubt="the object's own namespace is not known")
+    directory = partial(Directory, provider, context.cluster, from_file=request.from_file)
     try:
-        access = Directory(provider, context.cluster).access(key, request.namespace)
+        access = directory().access(key, request.namespace)
         if access.is_refused:
             # A watch may lag behind the very change that lets this namespace in.
-            access = Directory(provider, context.cluster, fresh=True).access(key, request.namespace)
+            access = directory(fresh=True).access(key, request.namespace)
     except ReadFailed:
         kind = key.kind
         if kind in IDENTITY_KINDS or configured_kind(context.settings, kind.group, kind.name):

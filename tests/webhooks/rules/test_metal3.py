@@ -211,3 +211,16 @@ def test_two_routes_to_one_network(version, severity, fix):
         f"{severity} spec.networkData.networks.ipv4[0].routes[1].network: "
         f'"10.0.0.0" is already used by item 0; {fix}'
     ]
+
+
+@pytest.mark.parametrize("kind", ["Metal3Remediation", "Metal3RemediationTemplate"])
+@pytest.mark.parametrize(("timeout", "warns"), [("300", True), ("5 min", True), ("1h30m", False)])
+def test_a_v1beta1_timeout_that_conversion_would_drop_warns(kind, timeout, warns):
+    obj = manifest(kind, {"strategy": {"type": "Reboot", "timeout": timeout}}, version="v1beta1")
+    spec = "spec.template.spec" if kind.endswith("Template") else "spec"
+    warning = (
+        f'warn {spec}.strategy.timeout: "{timeout}" is not a duration; '
+        'give a number and a unit, such as "300s"'
+    )
+
+    assert findings(obj) == ([warning] if warns else [])

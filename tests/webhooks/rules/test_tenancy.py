@@ -285,3 +285,29 @@ def test_an_identity_kind_that_was_never_configured_blocks_nothing():
         "not-checked spec.identityRef: "
         "not checked: AcmeClusterStaticIdentity cannot be read; add it to extraKinds"
     ]
+
+
+@pytest.mark.parametrize(
+    ("gate", "label", "why"),
+    [
+        ({"list": ["${HOME}"]}, "shop", 'AWSClusterStaticIdentity "keys" holds a ${VARIABLE}'),
+        ({"selector": TEAM}, "${TEAM}", 'the namespace label "team" holds a ${VARIABLE}'),
+    ],
+)
+def test_a_variable_in_a_fact_excuses_a_file_but_no_request(gate, label, why):
+    obj, world = cluster("aws", "b"), [identity("aws", gate), namespace_object("b", team=label)]
+
+    assert findings(obj, cluster=world, from_file=True) == [
+        f"not-checked spec.identityRef: not checked: {why}"
+    ]
+    assert not validate(obj, cluster=world).allowed
+
+
+def test_capa_may_write_out_the_default_that_already_applied():
+    closed = manifest(CONTROLLER["kind"], {}, name="default", namespace=None)
+
+    verdict = validate(
+        cluster("aws", "c", CONTROLLER), old=cluster("aws", "c", None), cluster=[closed]
+    )
+
+    assert [finding.severity for finding in verdict.findings] == ["warn"]
