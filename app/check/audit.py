@@ -1,6 +1,7 @@
 """`keelhook audit`: judge what a cluster already holds. It only ever reads."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from keelhook import conversion
@@ -8,6 +9,7 @@ from keelhook.app.check.facts import Remembered
 from keelhook.app.cluster.client import CRD, ApiError, Client, path_of
 from keelhook.app.cluster.discovery import Discovery
 from keelhook.app.cluster.live import LiveCluster
+from keelhook.app.errors import UserError
 from keelhook.app.report.model import (
     UNREADABLE,
     Entry,
@@ -18,12 +20,14 @@ from keelhook.app.report.model import (
     StoredVersions,
 )
 from keelhook.webhooks import catalog, versions
+from keelhook.webhooks.cluster import ReadFailed
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.fields import NAME, NAMESPACE, Json, text_at
-from keelhook.webhooks.kinds import METAL3_KINDS, Kind
+from keelhook.webhooks.kinds import METAL3_KINDS, NAMESPACE_KIND, Kind
 from keelhook.webhooks.rule import Request
 from keelhook.webhooks.settings import Settings
 from keelhook.webhooks.verdict import Severity
+from keelhook.webhooks.wording import quote
 
 #: Told after each page: the kind, its objects so far, and how many are left if that is known.
 Progress = Callable[[str, int, int | None], None]
@@ -46,6 +50,7 @@ class Audit:
         self._refused_crds: list[ApiError] = []
 
     def run(self) -> Report:
+        self._require_namespace()
         discovery = Discovery(self._client)
         for wanted in _kinds(self._engine.settings):
             try:
@@ -62,6 +67,12 @@ class Audit:
             self._problem(Severity.NOT_CHECKED, message)
         self._inventory.old_writers = [self._old_writers[key] for key in sorted(self._old_writers)]
         return self._report
+
+    def _require_namespace(self) -> None:
+        """A misspelt namespace would list nothing, and so pass."""
+        with suppress(ReadFailed):  # A tenant may not read it, and can still be audited.
+            if self._namespace and self._cluster.get(NAMESPACE_KIND, self._namespace) is None:
+                raise UserError(f"the cluster has no namespace {quote(self._namespace)}")
 
     def _audit_kind(self, served: Kind, wanted: Kind) -> None:
         known = (*wanted.versions, versions.OLD) if wanted in METAL3_KINDS else wanted.versions

@@ -46,7 +46,7 @@ class Crds:
                 message = f"{quote(request.version)} is not served; {fix}"
                 return [(SCHEMA.id, Fault(Field.at("apiVersion"), message, Reason.NOT_SUPPORTED))]
             self._schemas[key] = Schema(text_at(NAME, crd), served[request.version])
-        return self._schemas[key].faults(obj, partial=request.partial)
+        return self._schemas[key].faults(obj)
 
 
 def _served(crd: Json) -> dict[str, Json]:

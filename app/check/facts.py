@@ -6,9 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from keelhook.webhooks.cluster import Cluster, FactsMissing, ObjectSet, ReadFailed
-from keelhook.webhooks.fields import NAME, NAMESPACE, Field, Json, map_at, text_at
-from keelhook.webhooks.kinds import Kind, split_api_version
+from keelhook.webhooks.fields import LABELS, NAME, NAMESPACE, Field, Json, map_at, text_at
+from keelhook.webhooks.kinds import NAMESPACE_KIND, Kind, split_api_version
 from keelhook.webhooks.wording import quote
+
+_METADATA = Field.at("metadata")
 
 
 class Remembered:
@@ -69,6 +71,10 @@ class FileFacts:
             return self._live.get(kind, name, namespace) if self._live else None
         if (kind, *_identity(kind, found)) in self._ambiguous:
             raise FactsMissing(f"the files hold different versions of {kind.name} {quote(name)}")
+        if kind == NAMESPACE_KIND and self._live and (held := self._live.get(kind, name)):
+            # Applying a Namespace keeps the labels that its administrator gave it.
+            labels = {**map_at(LABELS, held), **map_at(LABELS, found)}
+            return {**found, "metadata": {**map_at(_METADATA, found), "labels": labels}}
         return found
 
     def list(self, kind: Kind, namespace: str | None = None) -> Sequence[Json]:
@@ -102,8 +108,7 @@ class FileFacts:
     def _placed(self, kind: Kind, obj: Json) -> Json:
         if not (self._namespace and kind.namespaced) or text_at(NAMESPACE, obj):
             return obj
-        metadata = map_at(Field.at("metadata"), obj)
-        return {**obj, "metadata": {**metadata, "namespace": self._namespace}}
+        return {**obj, "metadata": {**map_at(_METADATA, obj), "namespace": self._namespace}}
 
 
 def _identity(kind: Kind, obj: Json) -> tuple[str, str]:

@@ -8,39 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 import jsonpatch
 
+from keelhook.app.check.types import API_VERSION, KIND, type_faults
 from keelhook.app.files.document import Document, RepeatedKey, is_manifest
 from keelhook.app.files.text import Source
 from keelhook.app.report.model import Entry, Place, Result
-from keelhook.webhooks import catalog
 from keelhook.webhooks.cluster import Cluster
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.failures import not_checked
 from keelhook.webhooks.fields import NAME, ROOT, Field, text_at
 from keelhook.webhooks.judging import grade
-from keelhook.webhooks.kinds import split_api_version
 from keelhook.webhooks.ratchet import Ratchet
 from keelhook.webhooks.rule import Mode, NotChecked, Reason, Request
 from keelhook.webhooks.shape import REPEATED_KEY, SCHEMA, UNKNOWN_FIELD, WELL_FORMED
 from keelhook.webhooks.verdict import Finding, Severity
-from keelhook.webhooks.wording import quote
 
 if TYPE_CHECKING:
     from keelhook.app.check.crds import Crds
 
-_API_VERSION, _KIND = Field.at("apiVersion"), Field.at("kind")
-_KINDS = {kind.name: kind for kind in catalog.judged_kinds()}
-_GROUPS = {kind.group for kind in catalog.judged_kinds()} - {""}
 _GAP = "missing fields, since a line holds only a ${VARIABLE}"
 _EXCERPT_WIDTH = 160
-
-
-def is_meant_as_manifest(value: Any) -> bool:
-    """Also true for an object of ours that lacks its apiVersion or its kind."""
-    return (
-        is_manifest(value)
-        or text_at(_KIND, value) in _KINDS
-        or split_api_version(text_at(_API_VERSION, value))[0] in _GROUPS
-    )
+_DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 
 
 def place_in(file: str, source: Source, line: int, column: int) -> Place:
@@ -60,7 +47,7 @@ class ObjectChecker:
 
     def check(self, file: str, document: Document) -> Result | None:
         """None when nothing applies to the object."""
-        obj = document.value
+        obj = _without_deletions(document.value) if self.partial else document.value
         partial = self.partial or document.has_gaps
         request = self.engine.manifest_request(obj, namespace=self.namespace, partial=partial)
         findings = self._findings(request, document.has_gaps)
@@ -77,8 +64,8 @@ class ObjectChecker:
             key=lambda entry: (entry.place.line, entry.place.column) if entry.place else ()
         )
         return Result(
-            text_at(_API_VERSION, obj),
-            text_at(_KIND, obj),
+            text_at(API_VERSION, obj),
+            text_at(KIND, obj),
             request.namespace,
             text_at(NAME, obj),
             tuple(entries),
@@ -87,7 +74,7 @@ class ObjectChecker:
 
     def _findings(self, request: Request, has_gaps: bool) -> list[Finding] | None:
         if not is_manifest(request.object):
-            return [*_missing_type(request)]
+            return self._type_findings(request)
         verdict = self.engine.judge_manifest(
             request.object, self.cluster, namespace=self.namespace, partial=request.partial
         )
@@ -96,10 +83,14 @@ class ObjectChecker:
         if by_schema is not None:
             findings = [*findings, *_not_yet_told(by_schema, findings)]
         elif not verdict.applied:
-            return [*_unknown_version(request)] or None
+            return self._type_findings(request) or None
         if has_gaps and not self.partial:
             findings = [*findings, not_checked(WELL_FORMED.id, ROOT, _GAP)]
         return findings
+
+    def _type_findings(self, request: Request) -> list[Finding]:
+        modes = self.engine.modes(request, self.cluster)
+        return [*grade(WELL_FORMED.id, modes, ROOT, type_faults(request), request, Ratchet())]
 
     def schema_findings(self, request: Request, has_rules: bool) -> list[Finding] | None:
         """None when no CRD has a say."""
@@ -108,7 +99,7 @@ class ObjectChecker:
         faults = self.crds.faults(request, request.object)
         if faults is None:
             why = f"no CRD for {request.kind} was found"
-            faults = [(SCHEMA.id, NotChecked(_KIND, why))] if has_rules else None
+            faults = [(SCHEMA.id, NotChecked(KIND, why))] if has_rules else None
         elif faults and (patch := self.engine.mutate(request, self.cluster).patch):
             # Mutating webhooks run before validation, so a default of ours may mend a fault.
             remaining = self.crds.faults(request, jsonpatch.apply_patch(request.object, patch))
@@ -139,30 +130,29 @@ def repeated_keys(
         yield key, Finding(REPEATED_KEY.id, Severity(mode), Field.of(key.path), message)
 
 
+def _without_deletions(patch: Any) -> Any:
+    """What a merge patch sets. Nulls remove fields, and directives only steer the merge."""
+    if isinstance(patch, list):
+        return [_without_deletions(item) for item in patch]
+    if not isinstance(patch, dict):
+        return patch
+    return {
+        key: _without_deletions(value)
+        for key, value in patch.items()
+        if value is not None and not key.startswith(_DIRECTIVES)
+    }
+
+
 def _entry(finding: Finding, place: Place) -> Entry:
     return Entry(finding.rule, finding.severity, finding.message, str(finding.field), place)
 
 
 def _place(file: str, document: Document, line: int, column: int) -> Place:
-    if document.value.get("kind") == "Secret":
-        return Place(file, line, column)  # Its lines must not reach a CI log.
+    # A Secret must not reach a CI log, not even from a line that it shares in minified JSON.
+    shared = line == document.line and line in document.source.lines_with_secrets
+    if shared or document.value.get("kind") == "Secret":
+        return Place(file, line, column)
     return place_in(file, document.source, line, column)
-
-
-def _missing_type(request: Request) -> Iterator[Finding]:
-    field, fix = _KIND, "add it"
-    if kind := _KINDS.get(text_at(_KIND, request.object)):
-        field, fix = _API_VERSION, f"add it, such as {quote(kind.api_version())}"
-    message = f"is missing, so the object cannot be judged or applied; {fix}"
-    yield Finding(WELL_FORMED.id, Severity.DENY, field, message, Reason.REQUIRED)
-
-
-def _unknown_version(request: Request) -> Iterator[Finding]:
-    """A kind of ours in a version that no rule knows must not pass in silence."""
-    kind = _KINDS.get(request.kind)
-    if kind and kind.group == request.group:
-        why = f"no rule knows {quote(request.version)}; use {quote(kind.api_version())}"
-        yield not_checked(WELL_FORMED.id, _API_VERSION, why)
 
 
 def _not_yet_told(by_schema: Iterable[Finding], by_rules: list[Finding]) -> Iterator[Finding]:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keelhook.app.check.facts import FileFacts, Remembered
-from keelhook.app.check.objects import ObjectChecker, is_meant_as_manifest, place_in
+from keelhook.app.check.objects import ObjectChecker, place_in
+from keelhook.app.check.types import is_meant_as_manifest
 from keelhook.app.files.document import Document, is_manifest
 from keelhook.app.files.envsubst import FilledSource, fill
 from keelhook.app.files.reader import ReadError, read_source
@@ -23,9 +23,6 @@ from keelhook.webhooks.verdict import Severity
 
 if TYPE_CHECKING:
     from keelhook.app.check.crds import Crds
-
-# A Secret's lines must not reach a CI log, even where they cannot be parsed.
-_SECRET = re.compile(r"kind\W+Secret\b")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,7 +106,8 @@ def _read(given: Input, envsubst: bool, problems: list[Entry]) -> list[Document]
         documents = read_source(source)
     except ReadError as error:
         place = Place(given.name, error.line, error.column)
-        if source is not None and not _SECRET.search(source.text):
+        # A Secret's lines must not reach a CI log, even where they cannot be parsed.
+        if source is not None and not source.lines_with_secrets:
             place = place_in(given.name, source, error.line, error.column)
         problems.append(Entry(UNREADABLE, Severity.ERROR, error.message, place=place))
         return None

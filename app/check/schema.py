@@ -7,7 +7,7 @@ from jsonschema import Draft4Validator, ValidationError
 
 from keelhook.app.check.schema_values import PATTERN_IN_WORDS, value_faults
 from keelhook.app.errors import UserError
-from keelhook.webhooks.checks import holds_variable, repeats
+from keelhook.webhooks.checks import repeats
 from keelhook.webhooks.fields import NAME, Field, Json, map_at
 from keelhook.webhooks.rule import Fault, NotChecked, Reason
 from keelhook.webhooks.shape import SCHEMA, UNKNOWN_FIELD
@@ -66,8 +66,8 @@ class Schema:
         self._schema = {**schema, "properties": {**schema.get("properties", {}), **_ENVELOPE}}
         self._drops_status = "status" in map_at(Field.at("subresources"), version)
 
-    def faults(self, obj: Json, *, partial: bool = False) -> Faults:
-        pruning = _Pruning(partial)
+    def faults(self, obj: Json) -> Faults:
+        pruning = _Pruning()
         stored = pruning.stored(obj, self._schema, ())
         faults = pruning.faults
         metadata = stored.get("metadata", {})
@@ -86,8 +86,7 @@ class Schema:
 
 
 class _Pruning:
-    def __init__(self, partial: bool) -> None:
-        self._partial = partial
+    def __init__(self) -> None:
         self.faults: Faults = []
 
     def stored(self, value: Any, schema: Any, path: _Path) -> Any:
@@ -111,8 +110,6 @@ class _Pruning:
         stored = {}
         for key, value in mapping.items():
             child = declared.get(key, others)
-            if self._partial and key.startswith("$") and not holds_variable(key):
-                continue  # A strategic merge patch's directive, such as `$patch: delete`.
             if child is None or child is False:
                 self._unknown(key, declared, path)
             elif value is not None or (isinstance(child, dict) and child.get("nullable")):

@@ -115,12 +115,11 @@ def is_manifest(value: Any) -> bool:
 
 
 def _is_list_kind(value: Any) -> bool:
-    return (
-        isinstance(value, dict)
-        and isinstance(value.get("kind"), str)
-        and value["kind"].endswith("List")
-        and isinstance(value.get("items", False), list | None)
-    )
+    if not isinstance(value, dict) or not isinstance(value.get("kind"), str):
+        return False
+    # kubectl applies the items of any kind, so `kind: list` must not hide them.
+    items = value.get("items", False)
+    return isinstance(items, list) or (items is None and value["kind"].endswith("List"))
 
 
 def _offset(spot: Spot) -> int:

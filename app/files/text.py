@@ -17,6 +17,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_SECRET = re.compile(r"kind\W+Secret\b")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -74,6 +75,11 @@ class Source:
         text = self.text[:offset]
         ends = text.count("\n") + text.count("\r") - text.count("\r\n")
         return ReadError(message, ends + 1, len(text) - max(text.rfind("\n"), text.rfind("\r")))
+
+    @cached_property
+    def lines_with_secrets(self) -> frozenset[int]:
+        """The lines that say `kind: Secret`, also in text that cannot be parsed."""
+        return frozenset(self.position(found.start())[0] for found in _SECRET.finditer(self.text))
 
     @cached_property
     def _line_starts(self) -> array[int]:

@@ -149,3 +149,10 @@ def test_a_cluster_that_does_not_answer(stage, tmp_path, command):
 
     assert (finished.returncode, finished.stdout) == (2, "")
     assert finished.stderr.startswith(f"keelhook: cannot reach the API server at {server}: ")
+
+
+def test_a_misspelt_namespace_does_not_pass(stage):
+    finished = keelhook("audit", f"--kubeconfig={stage.kubeconfig}", "-naudit-z")
+
+    assert finished.returncode == 2
+    assert finished.stderr == 'keelhook: the cluster has no namespace "audit-z"\n'

@@ -5,12 +5,14 @@ from contextlib import nullcontext
 
 import pytest
 
-from keelhook.app.files.reader import read_documents
+from keelhook.app.files.reader import read_documents, read_manifests
 from keelhook.app.files.writer import dump_yaml
 from tests.app.check.checking import DATA_TEMPLATE, HOST, MAPPED, brief, messages, report_on
 from tests.app.check.widgets import CRD, each_case, widget
 from tests.support.api import Refused
 from tests.support.stage import main_crds
+from tests.webhooks.rules.objects import namespace_object
+from tests.webhooks.rules.tenants import TEAM, cluster, identity
 
 
 def parsed(text):
@@ -48,6 +50,14 @@ def test_yaml_reads_as_in_kubectl(api):
     assert parsed(text) == as_kubectl_reads(api, text)
 
 
+def test_the_items_of_any_kind_are_the_objects_as_in_kubectl(api):
+    text = json.dumps({"apiVersion": "v1", "kind": "list", "items": [parsed(widget(""))]})
+
+    (found,) = read_manifests(text.encode())
+
+    assert found.value == as_kubectl_reads(api, text)
+
+
 def test_kubectl_reads_back_what_is_written(api):
     texts = [*SCALARS, "", " a\n b ", "a\n---\nb\n", "a\x85b\u2028", "\x1b🚀", "${A}", "{{ a }}"]
     obj = parsed(widget("")) | {"spec": {text: text for text in texts}, "n": [1e-7, 1e30, 2**62]}
@@ -82,3 +92,19 @@ def test_facts_come_from_the_cluster_and_the_files_together(api, stage, namespac
     api.create(parsed(host))
     assert rules() == {"warn failure-domain-template-exists"}
     assert rules(data_template) == set()
+
+
+@pytest.mark.parametrize(("labels", "expected"), [({}, []), ({"team": "bank"}, ["deny"])])
+def test_a_namespace_in_the_files_keeps_its_labels_in_the_cluster(
+    api, stage, tmp_path, labels, expected
+):
+    name = f"labelled-{len(labels)}"
+    api.create(namespace_object(name, team="shop"))
+    objects = [namespace_object(name, **labels), identity("acme", {"selector": TEAM})]
+
+    report = report_on(
+        tmp_path, dump_yaml([*objects, cluster("acme", name)]), kubeconfig=stage.kubeconfig
+    )
+
+    found = [entry for _, entry in report.entries() if entry.rule == "identity-allowed"]
+    assert [entry.severity for entry in found] == expected

@@ -81,7 +81,7 @@ def test_what_a_rule_reported_is_not_reported_again(tmp_path, text, rule):
 def test_public_manifests_get_the_api_servers_recorded_verdicts():
     folders = "aws azure baremetal-operator cluster-api hypershift karpenter metal3 nutanix"
     crds = [shared("crds", name) for name in [*folders.split(), "openstack", "vsphere"]]
-    modes = {"*": "off", "schema": "deny", "unknown-field": "deny"}
+    modes = {"*": "off", "well-formed": "deny", "schema": "deny", "unknown-field": "deny"}
     options = CheckOptions(crds=crds, settings=Settings.model_validate({"rules": modes}))
     with shared("manifests", "verdicts.tsv").open() as file:
         # The other rows were recorded with their variables filled.

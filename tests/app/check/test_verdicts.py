@@ -74,6 +74,22 @@ def check(tmp_path):
             ["1:1 not-checked well-formed apiVersion"],
             id="unknown version",
         ),
+        pytest.param(
+            TEMPLATE.replace("Metal3Machine", "metal3machine"),
+            ["2:1 deny well-formed kind"],
+            id="kind in the wrong case",
+        ),
+        pytest.param(
+            TEMPLATE.replace("x-k8s", "x.k8s"),
+            ["1:1 deny well-formed apiVersion"],
+            id="misspelt group",
+        ),
+        pytest.param("apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\n", [], id="another's kind"),
+        pytest.param(
+            f"{TEMPLATE}---\n- kind: Metal3Machine\n  path: spec/dataTemplate/name\n",
+            [],
+            id="a kind that is only mentioned",
+        ),
     ],
 )
 def test_findings(check, text, expected):
@@ -93,6 +109,24 @@ def test_a_secrets_lines_are_not_shown(check, fault):
     assert (entry.place.line, entry.place.excerpt) == (3, "")
 
 
+def test_a_line_that_is_shared_with_a_secret_is_not_shown(check):
+    secret = '{"apiVersion": "v1", "data": {"a": "hunter2"}, "kind": "Secret"}'
+
+    ((_, entry),) = check(
+        f'[{{"apiVersion": "v1", "kind": "X", "a": 1, "a": 2}}, {secret}]'
+    ).entries()
+
+    assert (entry.rule, entry.place.excerpt) == ("repeated-key", "")
+
+
+def test_a_reference_to_a_secret_is_shown(check):
+    line = "      userData: {kind: Secret, name: a, namespace: core}"
+
+    ((_, entry),) = check(f"{TEMPLATE}{line}\n").entries()
+
+    assert entry.place.excerpt == line
+
+
 def test_a_long_line_is_cut_around_the_fault(check):
     text = f'{{"apiVersion": "v1", "kind": "X", "a": "{"x" * 9999}", "a": "{"z" * 9999}"}}'
 
@@ -107,6 +141,33 @@ def test_partial_objects_may_lack_fields_but_not_hold_wrong_ones(check):
 
     assert brief(check(wrong)) == [f"9:7 deny metal3-image {SPEC}.image.url", value]
     assert brief(check(wrong, partial=True)) == [value]
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec"),
+    [
+        (
+            "AWSClusterRoleIdentity",
+            "allowedNamespaces: {selector: {matchLabels: {$patch: replace}}}",
+        ),
+        ("AWSClusterRoleIdentity", "allowedNamespaces: {list: null}"),
+        ("AWSMachine", "instanceType: m7i.large"),
+    ],
+)
+def test_a_patch_raises_no_alarm_about_what_its_base_decides(check, kind, spec):
+    settings = Settings.model_validate({"imds": {"requireIMDSv2": True}})
+    patch = f"{TEMPLATE.splitlines()[0]}\nkind: {kind}\nspec: {{{spec}}}\n"
+
+    assert brief(check(patch, partial=True, settings=settings)) == []
+    assert brief(check(patch, settings=settings)) != []
+
+
+def test_a_missing_api_version_follows_the_mode_and_spares_a_patch(check):
+    untyped = TEMPLATE.partition("\n")[2]
+    settings = Settings.model_validate({"rules": {"well-formed": "warn"}})
+
+    assert brief(check(untyped, settings=settings)) == ["1:1 warn well-formed apiVersion"]
+    assert brief(check(untyped, partial=True)) == ["1:1 not-checked well-formed apiVersion"]
 
 
 def test_envsubst_fills_values_and_names_what_is_unset(check, monkeypatch):
