@@ -103,6 +103,8 @@ def _describe(details: ErrorDetails) -> str:
         return f"{quote(details['input'])} is not a mode; use {either(Mode)}"
     if details["type"] == "missing":
         return "is missing"
+    if details["type"] == "too_short":
+        return "is empty; list at least one"
     if details["type"] in ("model_type", "dict_type"):
         return f"{quote(details['input'])} should be a mapping"
     return f"{quote(details['input'])} {details['msg'].removeprefix('Input ')}"
@@ -133,6 +135,11 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
 
 
 def _meaningless(settings: Settings) -> Iterator[Problem]:
+    classes = settings.cluster_classes
+    if classes.model_fields_set and classes.allowed_namespaces is None:
+        # Deleting the last entry must not open every namespace.
+        message = "has no value; write [] to share no class, or remove the key to share all"
+        yield ("clusterClasses", "allowedNamespaces"), message
     for rule_id in settings.rules:
         yield from _unknown_rule(("rules", rule_id), rule_id)
     for index, entry in enumerate(settings.namespaces):

@@ -59,6 +59,17 @@ def test_version_1_opens_whole():
             id="rule id",
         ),
         pytest.param(
+            HEAD + "clusterClasses:\n  allowedNamespaces:\n",
+            "c:3: clusterClasses.allowedNamespaces: has no value; "
+            "write [] to share no class, or remove the key to share all",
+            id="an emptied list, which would open every namespace",
+        ),
+        pytest.param(
+            HEAD + "extraKinds: [{group: a.test, kind: A, plural: as, versions: []}]",
+            "c:2: extraKinds[0].versions: is empty; list at least one",
+            id="empty list",
+        ),
+        pytest.param(
             HEAD + "exemption: []",
             'c:2: exemption: unknown key; did you mean "exemptions"?',
             id="key",
