@@ -1,5 +1,7 @@
 """Put the server together, and keep its certificate, settings and gauges current."""
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import gc
@@ -9,10 +11,9 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from keelhook.app.cluster.client import Client, inside_pod
-from keelhook.app.cluster.events import EventWriter
-from keelhook.app.cluster.live import LiveCluster
+from keelhook.app.cluster.pod import inside_pod
 from keelhook.app.configuration import SettingsFile
 from keelhook.app.files.sources import load_objects
 from keelhook.app.http.application import Application
@@ -24,6 +25,9 @@ from keelhook.app.tls.certificates import open_certificates
 from keelhook.webhooks import catalog
 from keelhook.webhooks.cluster import NoCluster, ObjectSet
 from keelhook.webhooks.engine import Engine
+
+if TYPE_CHECKING:
+    from keelhook.app.cluster.client import Client
 
 _log = logging.getLogger(__name__)
 
@@ -52,8 +56,7 @@ def run(options: ServeOptions) -> None:
     _share_one_heap()
     settings_file = SettingsFile(options.config) if options.config else None
     engine = Engine(settings_file.settings if settings_file else None)
-    connects = options.kubeconfig is not None or (inside_pod() and not options.objects)
-    client = Client(options.kubeconfig) if connects else None
+    client = _connect(options)
     metrics = Metrics()
     with contextlib.ExitStack() as stack:
         reviews = _reviews(stack, engine, metrics, client, options.objects)
@@ -92,6 +95,15 @@ def default_cert_dir() -> Path:
     return Path(state) / "keelhook" / "certs"
 
 
+def _connect(options: ServeOptions) -> Client | None:
+    """The cluster's code is imported late, here and below, so that a start without it is quick."""
+    if options.kubeconfig is None and (options.objects or not inside_pod()):
+        return None
+    from keelhook.app.cluster.client import Client
+
+    return Client(options.kubeconfig)
+
+
 def _reviews(
     stack: contextlib.ExitStack,
     engine: Engine,
@@ -102,6 +114,9 @@ def _reviews(
     if client is None:
         given = ObjectSet(load_objects(objects), complete=True) if objects else NoCluster()
         return Reviews(engine, metrics, given)
+    from keelhook.app.cluster.events import EventWriter
+    from keelhook.app.cluster.live import LiveCluster
+
     cluster, events = LiveCluster(client), EventWriter(client)
     cluster.start()
     stack.callback(cluster.stop)

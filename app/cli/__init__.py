@@ -1,5 +1,6 @@
 """The command line. Each command is the function of its name in the module of its name."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -41,6 +42,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Imports and large inputs allocate much and drop little, so collect less often than at 700.
+    gc.set_threshold(20_000)
     app = typer.Typer(
         callback=_options,
         no_args_is_help=True,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from keelhook.app.cli.options import ConfigOption, OutputOption, StrictOption
 from keelhook.app.configuration import load_settings
-from keelhook.app.report.options import ConfigOption, OutputOption, StrictOption
 from keelhook.app.report.output import Format, print_report
 from keelhook.app.report.progress import show_progress
 

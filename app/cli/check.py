@@ -6,18 +6,20 @@ from typing import Annotated
 import typer
 
 from keelhook.app.check.run import CheckOptions, check_paths
+from keelhook.app.cli.options import (
+    ConfigOption,
+    ExcludeOption,
+    OutputOption,
+    PartialOption,
+    PathsArgument,
+    StrictOption,
+)
 from keelhook.app.configuration import load_settings
-from keelhook.app.report.options import ConfigOption, OutputOption, StrictOption
 from keelhook.app.report.output import Format, print_report
 
 
 def check(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="PATH...", readable=False, help="Files, folders, or - for standard input."
-        ),
-    ],
+    paths: PathsArgument,
     output: OutputOption = Format.TEXT,
     strict: StrictOption = False,
     namespace: Annotated[
@@ -34,13 +36,8 @@ def check(
     envsubst: Annotated[
         bool, typer.Option("--envsubst", help="Fill ${VARIABLES} from the environment.")
     ] = False,
-    partial: Annotated[
-        bool, typer.Option("--partial", help="The files are patches: no field is missing.")
-    ] = False,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="GLOB", help="Pass over matching files and folders. Repeatable."),
-    ] = None,
+    partial: PartialOption = False,
+    exclude: ExcludeOption = None,
     allow_empty: Annotated[
         bool, typer.Option("--allow-empty", help="Accept named files that hold no manifest.")
     ] = False,

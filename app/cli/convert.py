@@ -1,12 +1,12 @@
 """`keelhook convert`."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from keelhook import conversion
+from keelhook.app.cli.options import ExcludeOption, PartialOption, PathsArgument
 from keelhook.app.errors import UserError
 from keelhook.app.files.sources import STDIN
 from keelhook.app.migrate.run import ConvertOptions, convert_paths
@@ -18,25 +18,15 @@ class Version(StrEnum):
 
 
 def convert(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="PATH...", readable=False, help="Files, folders, or - for standard input."
-        ),
-    ],
+    paths: PathsArgument,
     to: Annotated[Version, typer.Option(help="The version to convert to.")],
     diff: Annotated[bool, typer.Option("--diff", help="Print only what would change.")] = False,
     write: Annotated[bool, typer.Option("--write", help="Replace each file.")] = False,
     force: Annotated[
         bool, typer.Option("--force", help="With --write: even if something would be lost.")
     ] = False,
-    partial: Annotated[
-        bool, typer.Option("--partial", help="The files are patches: no field is missing.")
-    ] = False,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="GLOB", help="Pass over matching files and folders. Repeatable."),
-    ] = None,
+    partial: PartialOption = False,
+    exclude: ExcludeOption = None,
 ) -> None:
     """Move Metal3 manifests to another version, changing only what must change.
 

@@ -1,6 +1,5 @@
 """Raw JSON calls to the API server, through the official client's transport and credentials."""
 
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,6 +33,8 @@ Query = Mapping[str, str | int]
 Timeout = float | tuple[float, float]
 
 _DEFAULT_TIMEOUT = 30.0
+_BAD_TOKEN = "holds a line break or another character that HTTP forbids; correct it"
+_UNKNOWN_CALLER = "does not accept these credentials; they may be wrong or expired"
 
 
 class ApiError(UserError):
@@ -55,11 +56,6 @@ def path_of(
     if name is not None:
         parts.append(quote(name, safe=""))
     return "/" + "/".join(parts)
-
-
-def inside_pod() -> bool:
-    token = Path("/var/run/secrets/kubernetes.io/serviceaccount/token")
-    return "KUBERNETES_SERVICE_HOST" in os.environ and token.exists()
 
 
 class Client:
@@ -175,7 +171,13 @@ class Client:
             call = self._api.call_api(method, url, headers, body, _request_timeout=timeout)
         except (ApiException, urllib3.exceptions.HTTPError, OSError) as error:
             raise self._unreachable(error) from error
+        except ValueError:
+            # Its own text would quote the token.
+            raise ApiError(0, f"the token for {self.host} {_BAD_TOKEN}") from None
         response: urllib3.BaseHTTPResponse = call.response
+        if response.status == 401:
+            self._read(response)
+            raise ApiError(401, f"the API server at {self.host} {_UNKNOWN_CALLER}")
         if response.status >= 300:
             raise ApiError(response.status, _complaint(response.status, self._read(response)))
         return response

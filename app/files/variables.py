@@ -4,8 +4,6 @@ import re
 
 from keelhook.webhooks.checks import VARIABLE
 
-__all__ = ["HIDDEN_LINE", "VARIABLE", "hide_variables", "show_variables"]
-
 # Unicode keeps U+FDD0 and its neighbours for a program's own use.
 _SYNTAX = "{}[],:#\"' "
 _STAND_INS = "".join(chr(0xFDD0 + index) for index in range(len(_SYNTAX)))

@@ -11,6 +11,7 @@ RECEIVE_SECONDS = 10
 #: Longer than the API server waits for any webhook.
 ANSWER_SECONDS = 40
 LARGEST_HEAD = 64 * 1024
+_FAREWELL_SECONDS = 0.5
 
 #: The key in a request's `state` that says that the caller showed a trusted certificate.
 AUTHENTICATED = "authenticated"
@@ -39,6 +40,19 @@ class BoundedConnection(HttpToolsProtocol):
     def on_response_complete(self) -> None:
         self._busy_since, self._head_size = 0.0, 0
         super().on_response_complete()
+
+    def shutdown(self) -> None:
+        super().shutdown()
+        self.loop.call_later(_FAREWELL_SECONDS, self._leave)
+
+    def _leave(self) -> None:
+        """TLS waits for the caller to say goodbye too, which an idle one may never do."""
+        if self not in self.connections:
+            return
+        if self.transport.is_closing() and not self.transport.get_write_buffer_size():
+            self.transport.abort()
+        else:
+            self.loop.call_later(_FAREWELL_SECONDS, self._leave)
 
     def close_if_stalled(self) -> None:
         """Called every second, which spares each request a timer."""

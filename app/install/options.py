@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 import typer
 
-from keelhook.app.cluster.client import Client, inside_pod
+from keelhook.app.cluster.client import Client
+from keelhook.app.cluster.pod import inside_pod
 from keelhook.app.configuration import load_settings
 from keelhook.app.errors import UserError
 from keelhook.app.files.reader import read_documents

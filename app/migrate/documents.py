@@ -13,7 +13,8 @@ from keelhook.app.migrate.objects import convert_object
 from keelhook.app.migrate.patches import convert_patches, dropped_fields
 from keelhook.app.migrate.plan import Outcome, Plan
 from keelhook.app.migrate.templates import rewrite_template
-from keelhook.app.migrate.values import ABSENT, holds_variable, items_at, value_at
+from keelhook.app.migrate.values import ABSENT, items_at, value_at
+from keelhook.webhooks.checks import holds_variable
 from keelhook.webhooks.fields import NAME, Json, text_at
 from keelhook.webhooks.wording import quote
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from keelhook.app.files.document import FieldPath
 from keelhook.app.migrate.differences import spec_of
-from keelhook.app.migrate.values import ABSENT, holds_variable, value_at, walk
+from keelhook.app.migrate.values import ABSENT, value_at, walk
+from keelhook.webhooks.checks import holds_variable
 from keelhook.webhooks.rules.urls import url_problem
 from keelhook.webhooks.wording import quote
 

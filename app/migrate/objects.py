@@ -9,7 +9,8 @@ from keelhook.app.files.document import FieldPath
 from keelhook.app.migrate.differences import differences_in
 from keelhook.app.migrate.limits import refusals
 from keelhook.app.migrate.plan import Outcome, Plan
-from keelhook.app.migrate.values import ABSENT, holds_variable, same, value_at, walk, with_value
+from keelhook.app.migrate.values import ABSENT, same, value_at, walk, with_value
+from keelhook.webhooks.checks import holds_variable
 from keelhook.webhooks.cluster import ObjectSet
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.fields import Json

@@ -8,7 +8,7 @@ from typing import Any
 from keelhook.app.files.scalars import needs_quotes
 from keelhook.app.migrate.layout import Layout
 from keelhook.app.migrate.syntax import Node
-from keelhook.app.migrate.values import holds_variable
+from keelhook.webhooks.checks import holds_variable
 
 _SAFE_UNQUOTED = re.compile(r"[\w/][-\w./]*(?::[-\w./]+)*", re.A)
 _WORD = re.compile(r"(\w+)")

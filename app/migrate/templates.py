@@ -9,7 +9,8 @@ from keelhook.app.files.document import FieldPath
 from keelhook.app.files.reader import ReadError, Source, read_source
 from keelhook.app.migrate.editor import CannotEdit, Change, edit
 from keelhook.app.migrate.plan import Plan
-from keelhook.app.migrate.values import ABSENT, holds_variable, value_at, walk
+from keelhook.app.migrate.values import ABSENT, value_at, walk
+from keelhook.webhooks.checks import holds_variable
 
 _ACTION = re.compile(r"\{\{.*?\}\}", re.S)
 _CONTROL = re.compile(r"\{\{-?\s*(?:(?:if|else|end|range|with)\b|/\*|\$\w+\s*:?=)")

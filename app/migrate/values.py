@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from keelhook.app.files.document import FieldPath
-from keelhook.app.files.variables import VARIABLE
 
 ABSENT: Any = object()
 
@@ -56,7 +55,3 @@ def walk(value: Any, at: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
 def items_at(value: Any, *path: str) -> list[Any]:
     found = value_at(value, path)
     return found if isinstance(found, list) else []
-
-
-def holds_variable(value: Any) -> bool:
-    return isinstance(value, str) and VARIABLE.search(value) is not None

@@ -10,6 +10,7 @@ from keelhook.app.files.writer import dump_yaml
 from tests.app.check.checking import DATA_TEMPLATE, HOST, MAPPED, brief, messages, report_on
 from tests.app.check.widgets import CRD, each_case, widget
 from tests.support.api import Refused
+from tests.support.commands import keelhook
 from tests.support.stage import main_crds
 from tests.webhooks.rules.objects import namespace_object
 from tests.webhooks.rules.tenants import TEAM, cluster, identity
@@ -22,6 +23,23 @@ def parsed(text):
 @pytest.fixture(scope="module", autouse=True)
 def crds(stage):
     stage.install_crds([*main_crds(), parsed(CRD)])
+
+
+@pytest.mark.parametrize(
+    ("token", "expected"),
+    [
+        ("wrong", "the API server at {} does not accept these credentials; they may be wrong"),
+        ("secret\nword", "the token for {} holds a line break"),
+    ],
+)
+def test_a_bad_token_is_named_but_not_shown(control_plane, tmp_path, token, expected):
+    kubeconfig = control_plane.write_kubeconfig(tmp_path / "kubeconfig", token)
+
+    done = keelhook("check", "--kubeconfig", kubeconfig, "-", stdin=MAPPED)
+
+    assert done.returncode == 2
+    assert expected.format(control_plane.url) in done.stderr
+    assert "secret" not in done.stdout + done.stderr
 
 
 def as_kubectl_reads(api, text):

@@ -110,6 +110,8 @@ def test_sigterm_fails_readiness_while_still_serving_then_exits_0(webhook, http)
     assert borrow(http)["allowed"] is False
     assert http.get("/healthz").status_code == 200
     assert webhook.child.process.wait(60) == 0
+    # The client's idle connection must not be waited for until the drain times out.
+    assert "timeout" not in webhook.log.read_text()
 
 
 def test_client_ca_guards_admission_alone(tmp_path):

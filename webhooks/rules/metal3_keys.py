@@ -76,8 +76,9 @@ def keys_are_unique(view: View, context: Context) -> Iterable[Fault]:
 def keys_would_be_unique(view: View, context: Context) -> Iterable[Fault]:
     """A v1beta1 Metal3 object should not repeat what v1beta2 uses as a key.
 
-    v1beta1 allows one VLAN id on two links, or routes to 10.0.0.0/8 and 10.0.0.0/16. The object
-    keeps working, but it cannot be created again as v1beta2, as a move or a restore would.
+    v1beta1 allows one VLAN id on two links, or routes to 10.0.0.0/8 and 10.0.0.0/16. Such an object
+    cannot be created again as v1beta2, as a move or a restore would. And once a v1beta2 client
+    owns any of its fields, the API server fails every server-side apply of it.
     """
     if context.request.written_version != "v1beta1":
         return ()

@@ -39,7 +39,7 @@ def strategy_is_workable(spec: RemediationSpec, context: Context) -> Iterator[Fa
         return
     if strategy.timeout_seconds and strategy.timeout_seconds < _SHORTEST_TIMEOUT:
         fix = f"allow at least {_SHORTEST_TIMEOUT} seconds"
-        message = f"{strategy.timeout_seconds} seconds is too short for a reboot; {fix}"
+        message = f"{strategy.timeout_seconds} s is too short for a reboot; {fix}"
         yield Fault(_STRATEGY / "timeoutSeconds", message)
     if strategy.type:
         yield from one_of(_STRATEGY / "type", strategy.type, (_REBOOT,))

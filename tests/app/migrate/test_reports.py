@@ -26,7 +26,7 @@ UP = {
         "{strategy: {timeout: 1.5s}}",
         "{strategy: {timeoutSeconds: 1}}",
         '3:19: lost: spec.strategy.timeout: v1beta2 cannot hold "1.5s"; "timeoutSeconds" is 1',
-        "3:19: will be refused: spec.strategy.timeout: 1 seconds is too short for a reboot; "
+        "3:19: will be refused: spec.strategy.timeout: 1 s is too short for a reboot; "
         "allow at least 100 seconds [keelhook: metal3-remediation]",
     ),
     "a new bound": (

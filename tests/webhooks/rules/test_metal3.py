@@ -154,8 +154,7 @@ def test_a_short_remediation_timeout(version, strategy, field):
     )
 
     assert findings(obj) == [
-        f"deny spec.strategy.{field}: "
-        "30 seconds is too short for a reboot; allow at least 100 seconds"
+        f"deny spec.strategy.{field}: 30 s is too short for a reboot; allow at least 100 seconds"
     ]
 
 

@@ -1,0 +1,27 @@
+"""The options that `check`, `convert` and `audit` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keelhook.app.report.output import Format
+
+PathsArgument = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="PATH...", readable=False, help="Files, folders, or - for standard input."
+    ),
+]
+PartialOption = Annotated[
+    bool, typer.Option("--partial", help="The files are patches: no field is missing.")
+]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="GLOB", help="Pass over matching files and folders. Repeatable."),
+]
+OutputOption = Annotated[
+    Format, typer.Option("--output", "--format", "-o", help="The format of the report.")
+]
+StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")]
+ConfigOption = Annotated[Path | None, typer.Option(help="The webhook's configuration file.")]
