@@ -1,6 +1,7 @@
 """`make bench`. Every part is bounded, and talks to loopback alone."""
 
 import argparse
+import compileall
 import ipaddress
 import os
 import platform
@@ -9,7 +10,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bench import check_scaling, cluster, conversion_scaling, cpu, serving
+from bench import check_scaling, cluster, conversion_scaling, cpu, serving, workload
 from keelhook.app.errors import UserError
 
 PARTS = ("cpu", "serving", "cluster", "files")
@@ -36,6 +37,9 @@ def main() -> None:
 
     sys.stdout.reconfigure(line_buffering=True)
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    # pip compiles what it installs; an editable checkout may be forbidden to.
+    for folder in ("app", "certs", "conversion", "manifests", "webhooks"):
+        compileall.compile_dir(workload.ROOT / folder, quiet=1)
     for part in options.only or PARTS:
         with tempfile.TemporaryDirectory(prefix="keelhook-bench-") as scratch:
             match part:
@@ -46,8 +50,8 @@ def main() -> None:
                 case "cluster":
                     cluster.run(Path(scratch))
                 case "files":
-                    check_scaling.main()
-                    conversion_scaling.main()
+                    check_scaling.run(Path(scratch))
+                    conversion_scaling.run()
 
 
 if __name__ == "__main__":

@@ -1,17 +1,16 @@
 """Time and peak memory of `keelhook check`, start-up included, as the input grows."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-RUNS = 3
-SECONDS_FOR_ONE, SECONDS_FOR_MANY, MEGABYTES = 0.5, 10, 200
+from keelhook.app.errors import UserError
+
+RUNS = 5
 #: Every tenth document has a fault, so that locating and reporting are measured too.
 FAULTY_EVERY = 10
 
@@ -21,7 +20,7 @@ import os, sys, time
 start = time.perf_counter()
 _, _, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
 peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1e6)
+print(time.perf_counter() - start, peak / 1e6)
 """
 
 MACHINE_TEMPLATE = """\
@@ -87,7 +86,6 @@ spec:
 
 class Cost(NamedTuple):
     seconds: float
-    cpu_seconds: float
     megabytes: float
 
 
@@ -122,46 +120,25 @@ def write(path: Path, layout: str, count: int) -> None:
             file.writelines(f"---\n{each}" for each in documents(count))
 
 
-def run(path: Path, count: int, bytecode: str) -> Cost:
-    # pip compiles what it installs; an editable checkout may be forbidden to.
-    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+def measure(path: Path, count: int) -> Cost:
     check = [sys.executable, "-m", "keelhook.app", "check", "--output=json", str(path)]
-    output = subprocess.check_output(
-        [sys.executable, "-c", MEASURE, *check], text=True, env=environment
-    )
+    output = subprocess.check_output([sys.executable, "-c", MEASURE, *check], text=True)
     report, figures = output.splitlines()
     summary = json.loads(report)["summary"]
     if (summary["objects"], summary["findings"]["deny"]) != (
         count,
         len(range(0, count, FAULTY_EVERY)),
     ):
-        raise SystemExit(f"check gave the wrong answer for {count} documents: {summary}")
+        raise UserError(f"check gave the wrong answer for {count} documents: {summary}")
     return Cost(*map(float, figures.split()))
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as bytecode:
-        print_table(bytecode)
-
-
-def print_table(bytecode: str) -> None:
+def run(scratch: Path) -> None:
     cases = [("one file", count) for count in (1, 1_000, 5_000, 10_000)]
     cases += [("one List", 10_000), ("a file each", 10_000)]
-    print(f"`keelhook check`, the median of {RUNS} runs:\n")
-    print("| Documents | Layout | Seconds | CPU seconds | Peak MB | Target |")
-    print("|--:|---|--:|--:|--:|---|")
-    for layout, count in cases:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "manifests")
-            write(path, layout, count)
-            if count == 1:
-                run(path, count, bytecode)  # Compiles.
-            cost = sorted(run(path, count, bytecode) for _ in range(RUNS))[RUNS // 2]
-        allowed = SECONDS_FOR_ONE if count == 1 else SECONDS_FOR_MANY
-        met = cost.seconds < allowed and cost.megabytes < MEGABYTES
-        figures = f"{cost.seconds:.2f} | {cost.cpu_seconds:.2f} | {cost.megabytes:.0f}"
-        print(f"| {count:,} | {layout} | {figures} | {'met' if met else 'MISSED'} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    print(f"\n`keelhook check`: median of {RUNS} runs")
+    for number, (layout, count) in enumerate(cases):
+        path = scratch / str(number)
+        write(path, layout, count)
+        cost = sorted(measure(path, count) for _ in range(RUNS))[RUNS // 2]
+        print(f"  {count:>6,} in {layout:<12}{cost.seconds:6.2f} s {cost.megabytes:5.0f} MB")

@@ -5,6 +5,7 @@ import time
 import tracemalloc
 from typing import Any
 
+from keelhook.app.errors import UserError
 from keelhook.conversion import V1BETA1, V1BETA2, convert
 
 SCALES = (1, 10, 100)
@@ -67,13 +68,14 @@ def measure(obj: dict[str, Any], target: str, repeats: int) -> tuple[float, int]
     return min(rounds), peak
 
 
-def main() -> None:
+def run() -> None:
+    print("\nConverting a data template")
     print(f"{'scale':>5} {'JSON KiB':>9} {'to':>8} {'CPU ms':>8} {'peak KiB':>9}")
     for scale in SCALES:
         old = data_template(scale)
         new = convert(old, V1BETA2).object
         if convert(new, V1BETA1).object != old:
-            raise SystemExit(f"the template at {scale}x did not come back")
+            raise UserError(f"the template at {scale}x did not come back")
         size = len(json.dumps(old)) / 1024
         for obj, target in ((old, V1BETA2), (new, V1BETA1)):
             seconds, peak = measure(obj, target, repeats=200 // scale)
@@ -81,7 +83,3 @@ def main() -> None:
             print(
                 f"{scale:>4}x {size:>9.1f} {version:>8} {seconds * 1e3:>8.2f} {peak / 1024:>9.0f}"
             )
-
-
-if __name__ == "__main__":
-    main()
