@@ -26,7 +26,7 @@ def loopback_url(url: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
-    parser.add_argument("--rounds", type=int, default=9, help="of the CPU comparison")
+    parser.add_argument("--rounds", type=int, default=25, help="of the CPU comparison")
     parser.add_argument("--peer", type=loopback_url, metavar="URL", help="a running webhook")
     parser.add_argument("--peer-pid", type=int, metavar="N", help="the peer's process")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the CPU comparison")

@@ -12,7 +12,7 @@ from keelhook.app.sandbox.processes import LOOPBACK, Child, accepts_connections,
 from keelhook.app.sandbox.webhook import LocalWebhook
 
 _HERE = Path(__file__).parent
-_SECONDS = 2
+_SECONDS = 1
 
 
 @dataclass

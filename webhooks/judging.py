@@ -36,6 +36,8 @@ class Look:
         view, malformed = read_view(self.view, part)
         if malformed and modes[WELL_FORMED.id] is not _OFF:
             findings += self._malformed(malformed, request, modes)
+        if view.has_nothing_to_judge():
+            return
         unchanged = request.old is not None and part == self.at.read(request.old)
         for rule in self.rules:
             if modes[rule.id] is _OFF or (unchanged and rule.only_when_changed):

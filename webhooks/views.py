@@ -23,6 +23,10 @@ class View(BaseModel):
         strict=True, frozen=True, extra="ignore", alias_generator=to_camel, defer_build=True
     )
 
+    def has_nothing_to_judge(self) -> bool:
+        """Override to say when none of the view's rules has anything to look at."""
+        return False
+
 
 class Reference(View):
     name: str = ""

@@ -28,6 +28,12 @@ class BoundedConnection(HttpToolsProtocol):
             self.timeout_keep_alive, self.timeout_keep_alive_handler
         )
 
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # After a reset uvicorn leaves the timer running, which would hold the buffers for 120 s.
+        self._unset_keepalive_if_required()
+        self.cycle = None  # type: ignore[assignment]
+
     def data_received(self, data: bytes) -> None:
         if not self._busy_since:
             self._busy_since = monotonic()

@@ -51,18 +51,26 @@ class MappedTemplate(View):
     metadata: _Metadata | None = None
     spec: _Spec | None = None
 
+    def has_nothing_to_judge(self) -> bool:
+        return not self._field() and self._annotation() is None
+
     @cached_property
     def mappings(self) -> tuple[Mapping, ...]:
         """Each form that is present. The first is the one in force."""
-        entries = self.spec and self.spec.failure_domain_data_templates
-        found = (Mapping(AS_FIELD, entries),) if entries else ()
-        annotations = self.metadata.annotations if self.metadata else None
-        if annotations is None or annotations.text is None:
+        found = (Mapping(AS_FIELD, entries),) if (entries := self._field()) else ()
+        if (text := self._annotation()) is None:
             return found
         try:
-            return (*found, Mapping(AS_ANNOTATION, parse_entries(annotations.text)))
+            return (*found, Mapping(AS_ANNOTATION, parse_entries(text)))
         except Unreadable as error:
             return (*found, Mapping(AS_ANNOTATION, problem=str(error)))
+
+    def _field(self) -> list[Entry] | None:
+        return self.spec.failure_domain_data_templates if self.spec else None
+
+    def _annotation(self) -> str | None:
+        annotations = self.metadata.annotations if self.metadata else None
+        return annotations.text if annotations else None
 
 
 def mappings_of(template: Json | None) -> tuple[Mapping, ...]:
