@@ -136,9 +136,13 @@ def measure(path: Path, count: int) -> Cost:
 def run(scratch: Path) -> None:
     cases = [("one file", count) for count in (1, 1_000, 5_000, 10_000)]
     cases += [("one List", 10_000), ("a file each", 10_000)]
-    print(f"\n`keelhook check`: median of {RUNS} runs")
+    print(f"\n`keelhook check`: median of {RUNS} runs, or {5 * RUNS} for one (lowest to highest)")
     for number, (layout, count) in enumerate(cases):
         path = scratch / str(number)
         write(path, layout, count)
-        cost = sorted(measure(path, count) for _ in range(RUNS))[RUNS // 2]
-        print(f"  {count:>6,} in {layout:<12}{cost.seconds:6.2f} s {cost.megabytes:5.0f} MB")
+        costs = sorted(measure(path, count) for _ in range(RUNS if count > 1 else 5 * RUNS))
+        cost = costs[len(costs) // 2]
+        print(
+            f"  {count:>6,} in {layout:<12}{cost.megabytes:4.0f} MB {cost.seconds:6.2f} s "
+            f"({costs[0].seconds:.2f} to {costs[-1].seconds:.2f})"
+        )

@@ -1,7 +1,10 @@
 """The command line. Each command is the function of its name in the module of its name."""
 
+import contextlib
 import gc
+import os
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Annotated
 
@@ -40,10 +43,20 @@ def _options(
     """The admission and conversion webhook for Cluster API management clusters."""
 
 
+@contextlib.contextmanager
+def _loading() -> Iterator[None]:
+    """What is imported lives for good, so no collection need walk it: not now, nor at exit."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.set_threshold(20_000)  # Large inputs, too, allocate much and drop little.
+    gc.enable()
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    # Imports and large inputs allocate much and drop little, so collect less often than at 700.
-    gc.set_threshold(20_000)
+    # Looking for them reads every installed package's metadata, and none should see objects.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     app = typer.Typer(
         callback=_options,
         no_args_is_help=True,
@@ -52,8 +65,9 @@ def main(arguments: list[str] | None = None) -> None:
         rich_markup_mode=None,
     )
     # Importing only the command that was asked for keeps start-up short.
-    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        app.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
+    with _loading():
+        for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+            app.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
     try:
         app(arguments, prog_name="keelhook")
     except UserError as error:
