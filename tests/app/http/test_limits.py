@@ -84,10 +84,13 @@ def test_an_oversized_body_of_unstated_length(http):
 def test_large_bodies_share_a_budget_that_small_ones_do_not_need(webhook, http):
     large = admission_review(machine(providerID="x" * 7 * MIB))
     with contextlib.ExitStack() as stack:
-        for _ in range(9):
-            stack.enter_context(connect(webhook)).sendall(head(8 * MIB) + b" " * 7 * MIB)
 
-        eventually(lambda: http.post("/validate", json=large).status_code == 429)
+        def refused_beside_one_more():
+            # One each time, since the whole request may win the race for the last share.
+            stack.enter_context(connect(webhook)).sendall(head(8 * MIB) + b" " * 7 * MIB)
+            return http.post("/validate", json=large).status_code == 429
+
+        eventually(refused_beside_one_more)
         assert serves(http)
 
     eventually(lambda: http.post("/validate", json=large).status_code == 200)
