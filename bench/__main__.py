@@ -10,6 +10,8 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
+
 from bench import check_scaling, cluster, conversion_scaling, cpu, serving, workload
 from keelhook.app.errors import UserError
 
@@ -33,6 +35,8 @@ def main() -> None:
     options = parser.parse_args()
     if (options.peer is None) != (options.peer_pid is None):
         parser.error("--peer and --peer-pid go together")
+    if options.peer and not psutil.pid_exists(options.peer_pid):
+        parser.error(f"there is no process {options.peer_pid}")
     peer = (options.peer, options.peer_pid) if options.peer else None
 
     sys.stdout.reconfigure(line_buffering=True)

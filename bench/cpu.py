@@ -6,6 +6,8 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import httpx
+
 from bench import chart, load, workload
 from keelhook.app.errors import UserError
 from keelhook.app.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
@@ -31,7 +33,7 @@ def run(scratch: Path, rounds: int, peer: tuple[str, int] | None, svg: Path | No
         contenders = _start(stack, scratch, peer)
         floor = contenders[0]
         for contender in contenders[1:]:
-            _check(contender, reviews, knows_duplicates=contender.name != "peer")
+            _check(contender, reviews)
         for number in range(rounds + 1):
             for job, review in reviews.items():
                 # Each round starts with another contender, so that drift favours none.
@@ -92,29 +94,47 @@ def _start(
     return [*contenders, Contender("peer", *peer, both)] if peer else contenders
 
 
-def _check(contender: Contender, reviews: dict[str, dict], *, knows_duplicates: bool) -> None:
-    """A fast wrong answer is worth nothing. Upstream leaves duplicates to the schema."""
+def _check(contender: Contender, reviews: dict[str, dict]) -> None:
+    """A fast wrong answer is worth nothing. A peer need not know the mapping, nor convert."""
+    is_peer = contender.name == "peer"
     valid = reviews["admission"]
-    cases = {
-        "a valid template": (valid, True),
-        "a valid mapping": (workload.with_mapping(valid, ("a", "default"), ("b", "default")), True),
-        "another namespace": (workload.with_mapping(valid, ("a", "elsewhere")), False),
-    }
-    if knows_duplicates:
-        twice = workload.with_mapping(valid, ("a", "default"), ("a", "default"))
-        cases["a repeated domain"] = (twice, False)
-    with load.client(contender.url) as http:
-        for case, (review, allowed) in cases.items():
-            response = http.post(contender.paths["admission"], json=review).json()["response"]
-            if (response["uid"], response["allowed"]) != (review["request"]["uid"], allowed):
-                raise UserError(f"{contender.name} misjudges {case}: {response}")
-        if "conversion" in contender.paths:
-            request = reviews["conversion"]["request"]
-            response = http.post("/convert", json=reviews["conversion"]).json()["response"]
-            [before], [after] = request["objects"], response["convertedObjects"]
-            expected = request["desiredAPIVersion"], before["spec"]["image"].get("diskFormat")
-            if (after["apiVersion"], after["spec"]["image"].get("format")) != expected:
-                raise UserError(f"{contender.name} converts wrongly: {after}")
+    cases = {"a valid template": (valid, True)}
+    if is_peer:
+        cases["a template with no image"] = (workload.without_image(valid), False)
+    else:
+        here, there = ("a", "default"), ("a", "elsewhere")
+        cases["a valid mapping"] = (workload.with_mapping(valid, here, ("b", "default")), True)
+        cases["another namespace"] = (workload.with_mapping(valid, there), False)
+        cases["a repeated domain"] = (workload.with_mapping(valid, here, here), False)
+    for case, (review, allowed) in cases.items():
+        response = _ask(contender, "admission", review)
+        if (response.get("uid"), response.get("allowed")) != (review["request"]["uid"], allowed):
+            raise UserError(f"{contender.name} misjudges {case}: {response}")
+    if "conversion" in contender.paths and not _converts(contender, reviews["conversion"]):
+        if not is_peer:
+            raise UserError(f"{contender.name} converts wrongly")
+        print("The peer does not convert as expected, so only its admission is timed.")
+        contender.paths = {"admission": contender.paths["admission"]}
+
+
+def _converts(contender: Contender, review: dict) -> bool:
+    request = review["request"]
+    [before] = request["objects"]
+    expected = [(request["desiredAPIVersion"], before["spec"]["image"].get("diskFormat"))]
+    converted = _ask(contender, "conversion", review).get("convertedObjects") or ()
+    return [
+        (obj["apiVersion"], obj["spec"]["image"].get("format")) for obj in converted
+    ] == expected
+
+
+def _ask(contender: Contender, job: str, review: dict) -> dict:
+    """The review's response, or an empty one where there is no such route."""
+    try:
+        with load.client(contender.url) as http:
+            answer = http.post(contender.paths[job], json=review)
+    except httpx.TransportError as error:
+        raise UserError(f"{contender.name} does not answer at {contender.url}: {error}") from error
+    return answer.json().get("response", {}) if answer.is_success else {}
 
 
 def _cost(contender: Contender, job: str, body: bytes) -> float:

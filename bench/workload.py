@@ -65,6 +65,12 @@ def with_mapping(review: dict, *entries: tuple[str, str]) -> dict:
     return review
 
 
+def without_image(review: dict) -> dict:
+    review = copy.deepcopy(review)
+    review["request"]["object"]["spec"]["template"]["spec"]["image"] = {"url": "", "checksum": ""}
+    return review
+
+
 def encode(review: dict) -> bytes:
     """As compactly as the API server does."""
     return json.dumps(review, separators=(",", ":")).encode()
