@@ -62,7 +62,7 @@ def annotations(api, path):
 def as_found(api, path):
     """All of an object that its owner wrote."""
     obj = api.request("GET", path)
-    kept = {key: obj["metadata"].get(key) for key in ("labels", "annotations")}
+    kept = {key: obj["metadata"].get(key, {}) for key in ("labels", "annotations")}
     return obj | {"metadata": kept, "status": None}
 
 

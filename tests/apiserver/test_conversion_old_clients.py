@@ -18,6 +18,7 @@ from tests.apiserver.conversion_samples import (
 )
 from tests.conversion.objects import across, make, mapping, notes_of, without_notes
 from tests.support.api import Refused
+from tests.support.shared import needs_shared
 from tests.support.stage import main_crds
 
 OLD, NEW = "v1beta1", "v1beta2"
@@ -195,6 +196,7 @@ def test_a_backup_is_restored_as_a_new_object(api, namespace, annotation):
     assert (restored["spec"], notes_of(restored)) == (template["spec"], {})
 
 
+@needs_shared  # The practice CRD does not key the list.
 def test_restored_entries_can_be_removed_by_whoever_has_applied_them_in_v1beta2(api, namespace):
     template, smaller = new_template(namespace), new_template(namespace, MAPPINGS[:1])
     api.apply(across(template), "gitops")
