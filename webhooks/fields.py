@@ -44,9 +44,6 @@ class Field:
     def path(self) -> tuple[str | int, ...]:
         return tuple(part.index if isinstance(part, Item) else part for part in self.segments)
 
-    def is_within(self, other: Field) -> bool:
-        return self.path[: len(other.segments)] == other.path
-
     def read(self, value: Any) -> Any:
         """The value here, or None where anything on the way is absent or of another type."""
         for part in self.segments:
