@@ -47,10 +47,6 @@ RULES = (WELL_FORMED, FOREIGN_FIELD, REPEATED_KEY, UNKNOWN_FIELD, SCHEMA)
 
 
 def fields_of_the_other_version(request: Request) -> Iterator[Fault]:
-    if request.group != conversion.GROUP or request.kind not in conversion.KINDS:
-        return
-    if request.object.get("apiVersion") not in (conversion.V1BETA1, conversion.V1BETA2):
-        return
     for path, replacement in conversion.foreign_fields(request.object):
         fix = "remove it, or use the other apiVersion"
         if replacement is not None:

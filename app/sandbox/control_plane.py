@@ -42,11 +42,6 @@ class ControlPlane:
         if self._etcd is not None:
             self._etcd.kill()
 
-    def restart(self) -> None:
-        """Kill the API server and start another, with the same address and data."""
-        self.stop_api_server()
-        self.start_api_server()
-
     def stop_api_server(self) -> None:
         if self._api_server is not None:
             self._api_server.kill()

@@ -4,7 +4,7 @@ import contextlib
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from keelhook.app.errors import UserError
@@ -24,9 +24,7 @@ def accepts_connections(port: int) -> bool:
 
 
 class Child:
-    def __init__(
-        self, command: Sequence[str | Path], log: Path, *, env: Mapping[str, str] | None = None
-    ) -> None:
+    def __init__(self, command: Sequence[str | Path], log: Path) -> None:
         self.log = log
         with log.open("ab") as output:
             # In its own session, Ctrl-C does not reach it, and its owner picks the order.
@@ -35,7 +33,6 @@ class Child:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env=env,
                 start_new_session=True,
             )
 

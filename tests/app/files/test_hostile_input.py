@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keelhook.app.files.envsubst import fill
-from keelhook.app.files.nodes import compose
 from keelhook.app.files.reader import ReadError, Source, read_documents, read_source
 from keelhook.app.files.writer import dump_yaml
+from tests.app.migrate.converting import syntax_trees
 
 DEEP = "nested deeper than the limit of 100 levels"
 MANY = "more than the limit of 100,000 keys and values; split it up"
@@ -112,7 +112,7 @@ def test_any_input_gives_plain_json_or_a_read_error(data):
         )
         values = [document.value for document in documents]
         assert msgspec.json.decode(msgspec.json.encode(values)) == values
-        assert [document.value for document, _ in compose(Source.decode(data))] == values
+        assert [document.value for document, _ in syntax_trees(Source.decode(data))] == values
     assert 1 <= place[0] <= 1 + data.count(b"\n") + data.count(b"\r")
 
 

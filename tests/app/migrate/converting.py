@@ -2,9 +2,12 @@
 
 from textwrap import dedent, indent
 
-from keelhook.app.files.reader import Source, read_source
+import yaml
+
+from keelhook.app.files.reader import Source, parse, read_source
 from keelhook.app.migrate.documents import Migrator
 from keelhook.app.migrate.run import convert_text
+from keelhook.app.migrate.syntax import build
 from keelhook.conversion import V1BETA1, V1BETA2
 
 
@@ -18,6 +21,18 @@ def converted(text, target=V1BETA2, partial=True):
 
 def values(text):
     return [document.value for document in read_source(Source(text))]
+
+
+def syntax_trees(source):
+    """Each document that is not empty, with the root node that the editor would work on."""
+
+    def roots(events):
+        starts = (event for event in events if isinstance(event, yaml.DocumentStartEvent))
+        return [build(next(events), events, {}) for _ in starts]
+
+    documents = {document.start: document for document in read_source(source)}
+    found, _ = parse(source, roots)
+    return [(documents[root.start], root) for root in found if root.start in documents]
 
 
 def block(text, margin=0):

@@ -1,7 +1,7 @@
 import pytest
 
-from keelhook.app.files.nodes import compose
 from keelhook.app.files.text import Source
+from tests.app.migrate.converting import syntax_trees
 
 
 @pytest.mark.parametrize(
@@ -15,14 +15,14 @@ from keelhook.app.files.text import Source
 def test_marks_index_the_decoded_text(text, written, value):
     source = Source.decode(text.encode("utf-16"))
 
-    ((document, root),) = compose(source)
+    ((document, root),) = syntax_trees(source)
 
-    ((key, node),) = root.value
-    assert source.text[node.start_mark.index : node.end_mark.index] == written
+    ((key, node),) = ((entry.key, entry.node) for entry in root.entries)
+    assert source.text[node.start : node.end] == written
     assert document.value == {key.value: node.value} == {key.value: value}
 
 
-def test_an_alias_is_its_anchors_node():
-    ((_, root),) = compose(Source("- &a {b: 1}\n- *a\n"))
+def test_an_alias_is_its_anchors_value():
+    ((_, root),) = syntax_trees(Source("- &a {b: 1}\n- *a\n"))
 
     assert root.value[0] is root.value[1]
