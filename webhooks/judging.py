@@ -38,6 +38,7 @@ class Look:
             findings += self._malformed(malformed, request, modes)
         if view.has_nothing_to_judge():
             return
+        context.at = self.at
         unchanged = request.old is not None and part == self.at.read(request.old)
         for rule in self.rules:
             if modes[rule.id] is _OFF or (unchanged and rule.only_when_changed):

@@ -100,6 +100,13 @@ class Context:
     request: Request
     cluster: Cluster
     settings: Settings
+    #: The target of the rule that is running.
+    at: Field = ROOT
+
+    @property
+    def part(self) -> Any:
+        """What the view was made of, as it was written."""
+        return self.at.read(self.request.object)
 
 
 @dataclass(frozen=True, slots=True)

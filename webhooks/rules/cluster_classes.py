@@ -46,7 +46,6 @@ _TEMPLATE_NAMESPACES = tuple(
         ),
     )
 )
-_CLASS_PARTS = {CLUSTER_CLASS.name: Field.at("spec"), CLUSTER.name: _TOPOLOGY}
 
 
 class Topology(View):
@@ -61,8 +60,7 @@ def templates_stay_in_namespace(view: View, context: Context) -> Iterator[Fault 
     Cluster API 1.10 refused any other. Later releases drop the namespace without a word, and
     use whatever local template has that name.
     """
-    request = context.request
-    part = _CLASS_PARTS[request.kind].read(request.object)
+    part = context.part
     for walk in _TEMPLATE_NAMESPACES:
         for path, namespace in walk.find(part):
             if isinstance(namespace, str):
@@ -122,7 +120,7 @@ RULES = (
         "class-template-namespace",
         View,
         templates_stay_in_namespace,
-        tuple(Target(kind, _CLASS_PARTS[kind.name]) for kind in (CLUSTER_CLASS, CLUSTER)),
+        (Target(CLUSTER_CLASS, Field.at("spec")), Target(CLUSTER, _TOPOLOGY)),
     ),
     Rule(
         "class-namespace",

@@ -51,7 +51,7 @@ def identity_follows_contract(spec: IdentitySpec, context: Context) -> Iterator[
     if _provider(context) is None:
         return
     namespace = Field.at("identityRef.namespace")
-    if written := text_at(_SPEC / namespace, context.request.object):
+    if written := text_at(namespace, context.part):
         message = f"{quote(written)} is set, but a reference has no namespace; remove it"
         yield Fault(namespace, message, Reason.FORBIDDEN)
     allowed = spec.allowed_namespaces
@@ -75,7 +75,7 @@ def identity_is_not_open(spec: IdentitySpec, context: Context) -> Iterator[Fault
     provider, allowed = _provider(context), spec.allowed_namespaces
     if provider is None or not provider.audience(spec).everyone:
         return
-    if read_view(IdentitySpec, context.request.object.get("spec"))[1]:
+    if read_view(IdentitySpec, context.part)[1]:
         return  # A malformed list or selector, such as a ${VARIABLE}, only seems absent.
     fix = "select the ones that need it"
     if provider is VSPHERE and allowed and allowed.names:

@@ -87,7 +87,7 @@ def host_interfaces_have_one_source(meta_data: MetaData, context: Context) -> It
             yield Fault(where, f"{quote(entry.interface)} is set beside fromBootMAC; keep one")
         elif not entry.interface and not entry.from_boot_mac:
             message = f"{quote(entry.key)} has no source; name an interface or set fromBootMAC"
-            written = (_META_DATA / item).read(context.request.object)
+            written = item.read(context.part)
             yield Fault(where, message, Reason.REQUIRED, variable_in(written, "fromBootMAC"))
 
 
@@ -102,7 +102,7 @@ def static_networks_have_a_pool(networks: Networks, context: Context) -> Iterato
                 item = Field.at(family).item(index, network.id)
                 fix = "set fromPoolRef, ipAddressFromIPPool or fromPoolAnnotation"
                 message = f"network {quote(network.id)} has no address pool; {fix}"
-                written = (_NETWORKS / item).read(context.request.object)
+                written = item.read(context.part)
                 unfilled = variable_in(written, "fromPoolAnnotation")
                 yield Fault(item / "fromPoolRef" / "name", message, Reason.REQUIRED, unfilled)
 

@@ -56,8 +56,7 @@ _PLACES = (
     (METAL3_CLUSTER_TEMPLATE, "spec.template.spec", _CLUSTER),
 )
 _KEYED_LISTS = {
-    kind.name: (Field.at(spec), [(Walk(path), key) for path, key in lists.items()])
-    for kind, spec, lists in _PLACES
+    kind.name: [(Walk(path), key) for path, key in lists.items()] for kind, _, lists in _PLACES
 }
 
 
@@ -86,9 +85,8 @@ def keys_would_be_unique(view: View, context: Context) -> Iterable[Fault]:
 
 
 def _repeated_keys(context: Context, fix: str) -> Iterator[Fault]:
-    spec_at, lists = _KEYED_LISTS[context.request.kind]
-    spec = spec_at.read(context.request.object)
-    for walk, key in lists:
+    spec = context.part
+    for walk, key in _KEYED_LISTS[context.request.kind]:
         for path, items in walk.find(spec):
             if not isinstance(items, list) or len(items) < 2:
                 continue

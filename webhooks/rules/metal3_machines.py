@@ -89,8 +89,7 @@ def image_can_be_deployed(spec: MachineSpec, context: Context) -> Iterator[Fault
     image = spec.image
     if image is None or not (image.url or image.checksum):
         message = "there is no image; give its url and checksum, or set customDeploy.method"
-        at = next(each.at for each in _MACHINES if each.kind.name == context.request.kind)
-        unfilled = variable_in(at.read(context.request.object), "customDeploy")
+        unfilled = variable_in(context.part, "customDeploy")
         yield Fault(_IMAGE, message, Reason.REQUIRED, unfilled or None)
         return
     if not image.url:

@@ -60,9 +60,8 @@ def timeout_is_a_duration(spec: RemediationSpec, context: Context) -> Iterator[F
     request = context.request
     if request.written_version != "v1beta1":
         return
-    at = next(each.at for each in _REMEDIATIONS if each.kind.name == request.kind)
     written = conversion.convert(request.object, conversion.V1BETA1).object
-    timeout = (at / _STRATEGY / "timeout").read(written)
+    timeout = (context.at / _STRATEGY / "timeout").read(written)
     if isinstance(timeout, str) and durations.parse(timeout) is None:
         message = f'{quote(timeout)} is not a duration; give a number and a unit, such as "300s"'
         yield Fault(_STRATEGY / "timeoutSeconds", message, value=timeout)

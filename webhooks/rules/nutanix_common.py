@@ -25,7 +25,6 @@ MACHINE_TEMPLATE = _target("NutanixMachineTemplate", "v1alpha4")
 FAILURE_DOMAIN = _target("NutanixFailureDomain")
 
 _TARGETS = (CLUSTER, CLUSTER_TEMPLATE, MACHINE, MACHINE_TEMPLATE, FAILURE_DOMAIN)
-_SPECS = {target.kind.name: target.at for target in _TARGETS}
 
 # No path of one kind means something else in another.
 _SUBNET_LISTS = ("subnet", "subnets", "failureDomains.*.subnets")
@@ -113,7 +112,7 @@ def subnets_are_distinct(view: View, context: Context) -> Iterator[Fault]:
 
 
 def _found(walks: tuple[Walk, ...], context: Context) -> Iterator[tuple[Path, Any]]:
-    spec = _SPECS[context.request.kind].read(context.request.object)
+    spec = context.part
     for walk in walks:
         yield from walk.find(spec)
 

@@ -112,7 +112,7 @@ def devices_can_be_attached(spec: MachineSpec, context: Context) -> Iterator[Fau
             yield from one_of(_GPUS.item(index) / "type", gpu.type, ("name", "deviceID"))
         if not gpu.name and gpu.device_id is None:
             where, message = _GPUS.item(index), "no GPU is named; set name or deviceID"
-            written = (MACHINE.at / where).read(context.request.object)
+            written = where.read(context.part)
             yield from missing(where, message, context, variable_in(written, "deviceID"))
 
 
