@@ -1,7 +1,7 @@
 """Read the configuration file, and follow its changes."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
@@ -124,7 +124,9 @@ def _unknown_keys(value: Any, annotation: Any, path: tuple[str | int, ...]) -> I
         if key in known:
             yield from _unknown_keys(child, known[key], (*path, key))
         else:
-            yield (*path, key), f"unknown key; {_suggest(key, known) or f'use {either(known)}'}"
+            meant = nearest(key, known)
+            fix = f"did you mean {quote(meant)}?" if meant else f"use {either(known)}"
+            yield (*path, key), f"unknown key; {fix}"
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:
@@ -160,10 +162,4 @@ def _meaningless(settings: Settings) -> Iterator[Problem]:
 
 def _unknown_rule(path: tuple[str | int, ...], rule_id: str) -> Iterator[Problem]:
     if rule_id != EVERY_RULE and rule_id not in catalog.BY_ID:
-        hint = _suggest(rule_id, catalog.BY_ID) or "`keelhook explain` lists them"
-        yield path, f"{quote(rule_id)} is no rule; {hint}"
-
-
-def _suggest(word: str, choices: Iterable[str]) -> str:
-    meant = nearest(word, choices)
-    return f"did you mean {quote(meant)}?" if meant else ""
+        yield path, catalog.why_no_rule(rule_id)

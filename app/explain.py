@@ -6,7 +6,8 @@ from importlib.resources import files
 from itertools import takewhile
 
 from keelhook.app.check.crds import Crds
-from keelhook.app.check.objects import ObjectChecker, repeated_keys
+from keelhook.app.check.objects import ObjectChecker
+from keelhook.app.check.repeated_keys import repeated_keys
 from keelhook.app.errors import UserError
 from keelhook.app.files.reader import Document, read_documents
 from keelhook.webhooks import catalog
@@ -16,7 +17,6 @@ from keelhook.webhooks.fields import Json
 from keelhook.webhooks.rule import AnyRule, ShapeRule
 from keelhook.webhooks.settings import Settings
 from keelhook.webhooks.verdict import Verdict
-from keelhook.webhooks.wording import nearest, quote
 
 _PARTS = {
     "configuration": "With this configuration",
@@ -77,9 +77,7 @@ class Example:
 
 def find_rule(rule_id: str) -> AnyRule:
     if rule_id not in catalog.BY_ID:
-        meant = nearest(rule_id, catalog.BY_ID)
-        hint = f"did you mean {quote(meant)}?" if meant else "`keelhook explain` lists them"
-        raise UserError(f"{quote(rule_id)} is no rule; {hint}")
+        raise UserError(catalog.why_no_rule(rule_id))
     return catalog.BY_ID[rule_id]
 
 

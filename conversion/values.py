@@ -189,11 +189,11 @@ class Reference(Respell):
     A uid describes one object, so the details must not outlive a change of either.
     """
 
-    _DETAILS = ("apiVersion", "kind", "uid", "resourceVersion", "fieldPath")
+    DETAILS = ("apiVersion", "kind", "uid", "resourceVersion", "fieldPath")
     _IDENTITY = ("name", "namespace")
 
     def __init__(self, name: str, *, required: bool = False) -> None:
-        fields = dict.fromkeys(self._IDENTITY + self._DETAILS, shapes.text)
+        fields = dict.fromkeys(self._IDENTITY + self.DETAILS, shapes.text)
         super().__init__(name, shapes.record(**fields), filler={} if required else None)
 
     def to_new(self, value: Any) -> Any:
@@ -202,7 +202,7 @@ class Reference(Respell):
         reference = {
             name: field
             for name, field in value.items()
-            if name not in self._DETAILS and (field != "" or name not in self._IDENTITY)
+            if name not in self.DETAILS and (field != "" or name not in self._IDENTITY)
         }
         return None if reference == self._filler else reference
 
@@ -210,14 +210,14 @@ class Reference(Respell):
         reference = node.get(self._new_name)
         if is_new and isinstance(reference, dict):
             yield from (
-                ((*at, *self.new, name), None) for name in self._DETAILS if name in reference
+                ((*at, *self.new, name), None) for name in self.DETAILS if name in reference
             )
 
     def _keep(self, value: Any, here: Place, trip: Trip) -> None:
         if value is None or self._shape(value):
             trip.note(here, value)
         for name, field in (value or {}).items():
-            if name in self._DETAILS or field == "":
+            if name in self.DETAILS or field == "":
                 trip.kept.append(((*here, name), bool(field)))
 
 

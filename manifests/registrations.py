@@ -9,16 +9,16 @@ from typing import NamedTuple
 from keelhook.manifests.names import NAME, Endpoint, named
 from keelhook.webhooks import catalog
 from keelhook.webhooks.fields import Json
-from keelhook.webhooks.kinds import METAL3_KINDS, Kind
+from keelhook.webhooks.kinds import METAL3_KINDS, NAME_LABEL, Kind
 from keelhook.webhooks.rule import CREATE, UPDATE, Mutator
 from keelhook.webhooks.settings import Settings
+from keelhook.webhooks.versions import OLD
 
 API_VERSION = "admissionregistration.k8s.io/v1"
 VALIDATING = "ValidatingWebhookConfiguration"
 MUTATING = "MutatingWebhookConfiguration"
 PATHS = {VALIDATING: "/validate", MUTATING: "/mutate"}
 
-OLD_VERSION = "v1beta1"
 PROBE_WEBHOOK = "probe.keelhook.io"
 PROBE_LABEL = "keelhook.io/probe"
 PROBE_NAMESPACE = "default"
@@ -38,8 +38,8 @@ request.operation == 'UPDATE' && has(oldObject.metadata.finalizers)
     && object.metadata[k] == oldObject.metadata[k])))
 """
 _CLIENTS = {
-    "old-clients": f"request.requestKind.version == '{OLD_VERSION}'",
-    "new-clients": f"request.requestKind.version != '{OLD_VERSION}'",
+    "old-clients": f"request.requestKind.version == '{OLD}'",
+    "new-clients": f"request.requestKind.version != '{OLD}'",
 }
 
 
@@ -84,14 +84,11 @@ def guarded_kinds(settings: Settings) -> set[Kind]:
 
 
 def _extra_kinds(settings: Settings) -> list[Kind]:
-    return [
-        Kind(extra.group, extra.kind, extra.plural, tuple(extra.versions), extra.namespaced)
-        for extra in settings.extra_kinds
-    ]
+    return [extra.as_kind() for extra in settings.extra_kinds]
 
 
 def _registered_versions(kind: Kind, old_only: Set[Kind]) -> tuple[str, ...]:
-    return (OLD_VERSION,) if kind in old_only else kind.versions
+    return (OLD,) if kind in old_only else kind.versions
 
 
 def _judged_writes(settings: Settings) -> Iterator[_Write]:
@@ -174,7 +171,7 @@ def _probe(revision: str) -> Json:
     return {
         "name": PROBE_WEBHOOK,
         "rules": [resources | {"operations": [CREATE]}],
-        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": PROBE_NAMESPACE}},
+        "namespaceSelector": {"matchLabels": {NAME_LABEL: PROBE_NAMESPACE}},
         "objectSelector": {"matchLabels": {PROBE_LABEL: revision}},
         "matchConditions": [
             {"name": "probe", "expression": "request.dryRun && object.data.call == 'true'"}

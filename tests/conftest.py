@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from keelhook.app.sandbox.binaries import ProgramsMissing
 from keelhook.app.sandbox.control_plane import ControlPlane
+from keelhook.app.sandbox.webhook import LocalWebhook
 from tests.support.api import Api
 from tests.support.stage import Stage
 
@@ -44,6 +45,13 @@ def stage(control_plane, api, tmp_path_factory):
     stage = Stage(control_plane, api, lambda: tmp_path_factory.mktemp("keelhook"))
     yield stage
     stage.reset()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """A running Keelhook that reads no cluster and is not registered."""
+    with LocalWebhook(tmp_path_factory.mktemp("server")) as running:
+        yield running
 
 
 @pytest.fixture

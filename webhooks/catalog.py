@@ -6,6 +6,7 @@ from keelhook.webhooks import old_clients, placement, rules, shape
 from keelhook.webhooks.cluster import Reads
 from keelhook.webhooks.kinds import NAMESPACE_KIND, Kind
 from keelhook.webhooks.rule import AnyRule, Mutator, Rule
+from keelhook.webhooks.wording import nearest, quote
 
 RULES: tuple[Rule[Any], ...] = (*rules.RULES, *placement.RULES)
 
@@ -15,6 +16,13 @@ BY_ID = {rule.id: rule for rule in _ALL}
 
 # What an old client dropped is put back first, so that the others see the whole object.
 MUTATORS: tuple[Mutator, ...] = (*old_clients.MUTATORS, *rules.MUTATORS, *placement.MUTATORS)
+
+
+def why_no_rule(rule_id: str) -> str:
+    """What to tell someone who gave an id that is not in BY_ID."""
+    meant = nearest(rule_id, BY_ID)
+    hint = f"did you mean {quote(meant)}?" if meant else "`keelhook explain` lists them"
+    return f"{quote(rule_id)} is no rule; {hint}"
 
 
 def judged_kinds() -> tuple[Kind, ...]:

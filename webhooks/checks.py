@@ -8,6 +8,7 @@ from keelhook.webhooks.fields import ROOT, Field, text_at
 from keelhook.webhooks.rule import Context, Fault, NotChecked, Reason
 from keelhook.webhooks.wording import either, nearest, quote
 
+NO_NAMESPACE = "the object's own namespace is not known"
 #: One of clusterctl's, whose default may hold one more level of braces. `${#A}` is a length.
 VARIABLE = re.compile(r"\$\{(?:\w(?:[^{}\r\n]++|\{[^{}\r\n]*+\})*+| ++\w++ *+|#\w++)\}")
 
@@ -42,7 +43,7 @@ def stays_in_namespace(
         message = f"{quote(wanted)} is another namespace; use {quote(home)} or leave it out"
         yield Fault(where, message, Reason.FORBIDDEN, foreign_object(wanted, name))
     else:
-        yield NotChecked(where, "the object's own namespace is not known")
+        yield NotChecked(where, NO_NAMESPACE)
 
 
 def foreign_object(namespace: str, name: str) -> Hashable:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from keelhook import conversion
 from keelhook.webhooks.fields import LABELS, NAME, NAMESPACE, Json, text_at
-from keelhook.webhooks.kinds import Kind, split_api_version
+from keelhook.webhooks.kinds import NAMESPACE_KIND, Kind, split_api_version
 
 
 class FactsMissing(Exception):
@@ -110,3 +110,11 @@ class ObjectSet:
         if namespace is None or not kind.namespaced:
             return by_namespace.values()
         return [by_namespace[name] for name in {namespace: 0, "": 0} if name in by_namespace]
+
+
+def lacks_namespace(cluster: Cluster, name: str) -> bool:
+    """Whether it is known not to exist. A tenant may not be allowed to ask."""
+    try:
+        return cluster.get(NAMESPACE_KIND, name) is None
+    except ReadFailed:
+        return False

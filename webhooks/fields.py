@@ -74,6 +74,14 @@ LABELS = Field.at("metadata.labels")
 ANNOTATIONS = Field.at("metadata.annotations")
 
 
+def in_any_order(path: tuple[str | int, ...]) -> Field:
+    """The field at a path, equal to that of any other item, so that reordering is no change."""
+    where = ROOT
+    for part in path:
+        where = where.item(part) if isinstance(part, int) else where / part
+    return where
+
+
 def text_at(where: Field, obj: Any) -> str:
     """The string there, or "" for anything else."""
     value = where.read(obj)

@@ -56,3 +56,5 @@ METAL3_KINDS = (
 
 BARE_METAL_HOST = Kind("metal3.io", "BareMetalHost", "baremetalhosts", ("v1alpha1",))
 NAMESPACE_KIND = Kind("", "Namespace", "namespaces", ("v1",), namespaced=False)
+#: The API server labels every namespace with its name.
+NAME_LABEL = "kubernetes.io/metadata.name"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from keelhook.webhooks.cluster import Cluster, FactsMissing, ReadFailed
 from keelhook.webhooks.fields import LABELS, map_at
-from keelhook.webhooks.kinds import NAMESPACE_KIND
+from keelhook.webhooks.kinds import NAME_LABEL, NAMESPACE_KIND
 from keelhook.webhooks.rule import AnyRule, Mode, Request
 from keelhook.webhooks.settings import EVERY_RULE, NamespaceModes, Settings
 
@@ -52,5 +52,5 @@ def _for_namespace(modes: Modes, entry: NamespaceModes, name: str, cluster: Clus
         # The entry may or may not apply, and an outage must not loosen a rule.
         matched = _overlay(modes, entry.rules)
         return {rule: max(modes[rule], matched[rule], key=_BY_STRICTNESS.index) for rule in modes}
-    labels = {**map_at(LABELS, namespace), "kubernetes.io/metadata.name": name}
+    labels = {**map_at(LABELS, namespace), NAME_LABEL: name}
     return _overlay(modes, entry.rules) if entry.selector.matches(labels) else modes

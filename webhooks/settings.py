@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from keelhook.webhooks.kinds import Kind
 from keelhook.webhooks.rule import Mode
 from keelhook.webhooks.selectors import Selector
 
@@ -58,6 +59,9 @@ class ExtraKind(Section):
     plural: str
     versions: list[str] = Field(min_length=1)
     namespaced: bool = True
+
+    def as_kind(self) -> Kind:
+        return Kind(self.group, self.kind, self.plural, tuple(self.versions), self.namespaced)
 
 
 class Settings(Section):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
-from keelhook.webhooks.fields import Field, Json
+from keelhook.webhooks.fields import Json, in_any_order
 from keelhook.webhooks.rule import Fault, Reason
 from keelhook.webhooks.wording import quote
 
@@ -64,10 +64,7 @@ def _wrong_type(error: ErrorDetails) -> Fault:
     found = error["input"]
     quotable = error["type"] == "string_type" and not isinstance(found, dict | list)
     fix = "put it in quotes" if quotable else f"write {expected} here"
-    # Any position will do, so that reordering a list around an old fault stays possible.
-    where = Field()
-    for part in error["loc"]:
-        where = where.item(part) if isinstance(part, int) else where / part
+    where = in_any_order(error["loc"])
     return Fault(where, f"{quote(found)} is not {expected}; {fix}", Reason.WRONG_TYPE, found)
 
 

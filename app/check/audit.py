@@ -1,7 +1,6 @@
 """`keelhook audit`: judge what a cluster already holds. It only ever reads."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 from keelhook import conversion
@@ -20,10 +19,10 @@ from keelhook.app.report.model import (
     StoredVersions,
 )
 from keelhook.webhooks import catalog, versions
-from keelhook.webhooks.cluster import ReadFailed
+from keelhook.webhooks.cluster import lacks_namespace
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.fields import NAME, NAMESPACE, Json, text_at
-from keelhook.webhooks.kinds import METAL3_KINDS, NAMESPACE_KIND, Kind
+from keelhook.webhooks.kinds import METAL3_KINDS, Kind
 from keelhook.webhooks.rule import Request
 from keelhook.webhooks.settings import Settings
 from keelhook.webhooks.verdict import Severity
@@ -50,7 +49,9 @@ class Audit:
         self._refused_crds: list[ApiError] = []
 
     def run(self) -> Report:
-        self._require_namespace()
+        # A misspelt namespace would list nothing, and so pass.
+        if self._namespace and lacks_namespace(self._cluster, self._namespace):
+            raise UserError(f"the cluster has no namespace {quote(self._namespace)}")
         discovery = Discovery(self._client)
         for wanted in _kinds(self._engine.settings):
             try:
@@ -67,12 +68,6 @@ class Audit:
             self._problem(Severity.NOT_CHECKED, message)
         self._inventory.old_writers = [self._old_writers[key] for key in sorted(self._old_writers)]
         return self._report
-
-    def _require_namespace(self) -> None:
-        """A misspelt namespace would list nothing, and so pass."""
-        with suppress(ReadFailed):  # A tenant may not read it, and can still be audited.
-            if self._namespace and self._cluster.get(NAMESPACE_KIND, self._namespace) is None:
-                raise UserError(f"the cluster has no namespace {quote(self._namespace)}")
 
     def _audit_kind(self, served: Kind, wanted: Kind) -> None:
         known = (*wanted.versions, versions.OLD) if wanted in METAL3_KINDS else wanted.versions
@@ -153,10 +148,7 @@ def _cannot(error: ApiError) -> str:
 
 def _kinds(settings: Settings) -> Iterator[Kind]:
     """What `install` would register, and every Metal3 kind for the sake of its writers."""
-    extra = (
-        Kind(each.group, each.kind, each.plural, tuple(each.versions), each.namespaced)
-        for each in settings.extra_kinds
-    )
+    extra = (each.as_kind() for each in settings.extra_kinds)
     merged: dict[str, Kind] = {}
     for kind in (*METAL3_KINDS, *catalog.judged_kinds(), *extra):
         first = merged.setdefault(kind.crd_name, kind)

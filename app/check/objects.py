@@ -8,19 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import jsonpatch
 
+from keelhook.app.check.repeated_keys import repeated_keys
 from keelhook.app.check.types import API_VERSION, KIND, type_faults
-from keelhook.app.files.document import Document, RepeatedKey, is_manifest
+from keelhook.app.files.document import Document, is_manifest
 from keelhook.app.files.text import Source
 from keelhook.app.report.model import Entry, Place, Result
 from keelhook.webhooks.cluster import Cluster
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.failures import not_checked
-from keelhook.webhooks.fields import NAME, ROOT, Field, text_at
+from keelhook.webhooks.fields import NAME, ROOT, text_at
 from keelhook.webhooks.judging import grade
 from keelhook.webhooks.ratchet import Ratchet
-from keelhook.webhooks.rule import Mode, NotChecked, Reason, Request
-from keelhook.webhooks.shape import REPEATED_KEY, SCHEMA, UNKNOWN_FIELD, WELL_FORMED
-from keelhook.webhooks.verdict import Finding, Severity
+from keelhook.webhooks.rule import NotChecked, Reason, Request
+from keelhook.webhooks.shape import SCHEMA, UNKNOWN_FIELD, WELL_FORMED
+from keelhook.webhooks.verdict import Finding
 
 if TYPE_CHECKING:
     from keelhook.app.check.crds import Crds
@@ -117,17 +118,6 @@ class ObjectChecker:
             for rule, fault in faults
             for finding in grade(rule, modes, ROOT, [fault], request, Ratchet())
         ]
-
-
-def repeated_keys(
-    document: Document, engine: Engine, request: Request, cluster: Cluster
-) -> Iterator[tuple[RepeatedKey, Finding]]:
-    if not document.repeated_keys:
-        return
-    mode = engine.modes(request, cluster)[REPEATED_KEY.id]
-    for key in document.repeated_keys if mode is not Mode.OFF else ():
-        message = f"repeats the key on line {key.earlier_line}, whose value is lost; keep one"
-        yield key, Finding(REPEATED_KEY.id, Severity(mode), Field.of(key.path), message)
 
 
 def _without_deletions(patch: Any) -> Any:

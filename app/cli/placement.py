@@ -9,8 +9,8 @@ from keelhook.app.cluster.live import LiveCluster
 from keelhook.app.errors import UserError
 from keelhook.app.install import options
 from keelhook.app.report.placement import as_json, as_text, survey
-from keelhook.webhooks.cluster import ReadFailed, Reads
-from keelhook.webhooks.kinds import BARE_METAL_HOST, NAMESPACE_KIND
+from keelhook.webhooks.cluster import ReadFailed, Reads, lacks_namespace
+from keelhook.webhooks.kinds import BARE_METAL_HOST
 
 
 class Format(StrEnum):
@@ -37,16 +37,9 @@ def placement(
     try:
         report = survey(cluster, namespace)
         # A misspelt namespace must not pass for one in good order.
-        if namespace and not report.machines and _is_missing(cluster, namespace):
+        if namespace and not report.machines and lacks_namespace(cluster, namespace):
             raise UserError(f'there is no namespace "{namespace}"')
     except ReadFailed as error:
         raise UserError(str(error)) from error
     typer.echo(as_json(report) if output is Format.JSON else as_text(report))
     raise typer.Exit(1 if report.mismatches else 0)
-
-
-def _is_missing(cluster: LiveCluster, namespace: str) -> bool:
-    try:
-        return cluster.get(NAMESPACE_KIND, namespace) is None
-    except ReadFailed:
-        return False  # A tenant may not be allowed to ask.

@@ -175,11 +175,8 @@ class Client:
             # Its own text would quote the token.
             raise ApiError(0, f"the token for {self.host} {_BAD_TOKEN}") from None
         response: urllib3.BaseHTTPResponse = call.response
-        if response.status == 401:
-            self._read(response)
-            raise ApiError(401, f"the API server at {self.host} {_UNKNOWN_CALLER}")
         if response.status >= 300:
-            raise ApiError(response.status, _complaint(response.status, self._read(response)))
+            raise ApiError(response.status, self._complaint(response.status, self._read(response)))
         return response
 
     def _read(self, response: urllib3.BaseHTTPResponse) -> bytes:
@@ -194,9 +191,11 @@ class Client:
             cause = cause.__cause__
         return ApiError(0, f"cannot reach the API server at {self.host}: {cause}")
 
-
-def _complaint(status: int, body: bytes) -> str:
-    try:
-        return str(msgspec.json.decode(body)["message"])
-    except (msgspec.DecodeError, KeyError, TypeError):
-        return f"the API server answered {status}: {body[:200].decode(errors='replace').strip()}"
+    def _complaint(self, status: int, body: bytes) -> str:
+        if status == 401:  # The server says only "Unauthorized".
+            return f"the API server at {self.host} {_UNKNOWN_CALLER}"
+        try:
+            return str(msgspec.json.decode(body)["message"])
+        except (msgspec.DecodeError, KeyError, TypeError):
+            text = body[:200].decode(errors="replace").strip()
+            return f"the API server answered {status}: {text}"

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 import jsonpatch
 
 from keelhook import conversion
-from keelhook.app.check.objects import repeated_keys
+from keelhook.app.check.repeated_keys import repeated_keys
 from keelhook.app.files.reader import Document, ReadError, read_manifests
 from keelhook.app.http.errors import BadRequest
 from keelhook.webhooks.cluster import Cluster

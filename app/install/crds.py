@@ -6,13 +6,13 @@ from keelhook import conversion
 from keelhook.app.cluster.client import CRD, Client, path_of
 from keelhook.app.install.records import ConverterRecord
 from keelhook.manifests.names import INJECT_CA_FROM, NAME, Endpoint, address_of
-from keelhook.manifests.registrations import OLD_VERSION
 from keelhook.webhooks.fields import Json
 from keelhook.webhooks.kinds import METAL3_KINDS, Kind
+from keelhook.webhooks.versions import CURRENT, OLD
 
 CONVERT_PATH = "/convert"
 NO_CONVERTER = {"strategy": "None"}
-_KNOWN_VERSIONS = {OLD_VERSION, "v1beta2"}
+_KNOWN_VERSIONS = {OLD, CURRENT}
 
 
 def read_crds(client: Client, kinds: Iterable[Kind] = METAL3_KINDS) -> dict[Kind, Json]:
@@ -28,7 +28,7 @@ def old_only_kinds(crds: Mapping[Kind, Json]) -> set[Kind]:
     return {
         kind
         for kind, crd in crds.items()
-        if kind in METAL3_KINDS and served_versions(crd) & _KNOWN_VERSIONS == {OLD_VERSION}
+        if kind in METAL3_KINDS and served_versions(crd) & _KNOWN_VERSIONS == {OLD}
     }
 
 
@@ -45,7 +45,7 @@ def why_not_convertible(crd: Json) -> str | None:
         return f"Keelhook cannot convert {', '.join(unknown)}"
     if len(versions) == 1:
         return f"it has only {versions.pop()}"
-    return f"it serves only {OLD_VERSION}" if served_versions(crd) == {OLD_VERSION} else None
+    return f"it serves only {OLD}" if served_versions(crd) == {OLD} else None
 
 
 def converter_of(crd: Json) -> Json | None:

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.errors import UserError
 from keelhook.manifests.registrations import (
-    OLD_VERSION,
     PROBE_LABEL,
     PROBE_NAMESPACE,
     PROBE_WEBHOOK,
 )
 from keelhook.webhooks.fields import Json
 from keelhook.webhooks.kinds import Kind
+from keelhook.webhooks.versions import OLD
 
 CONFIG_MAP = Kind("", "ConfigMap", "configmaps", ("v1",))
 NO_PROBE = f"its webhook {PROBE_WEBHOOK} is missing"
@@ -40,11 +40,11 @@ def why_unanswered(client: Client, registration: Json) -> str | None:
 def why_unconverted(client: Client, kind: Kind) -> str | None:
     """Tries a bare v1beta1 object. A refusal is no failure: no rule or schema owes it a yes."""
     bare = {
-        "apiVersion": kind.api_version(OLD_VERSION),
+        "apiVersion": kind.api_version(OLD),
         "kind": kind.name,
         "metadata": {"generateName": _PROBE_NAME},
     }
-    path = path_of(kind, None, PROBE_NAMESPACE, version=OLD_VERSION)
+    path = path_of(kind, None, PROBE_NAMESPACE, version=OLD)
     try:
         client.request("POST", path, bare, query=_DRY_RUN)
     except ApiError as error:

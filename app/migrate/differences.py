@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from keelhook.app.files.document import FieldPath
+from keelhook.conversion.values import Reference
 
 
 class Difference(NamedTuple):
@@ -17,8 +18,7 @@ class Difference(NamedTuple):
 
 
 def _details(reference: str) -> list[str]:
-    details = ("apiVersion", "kind", "uid", "resourceVersion", "fieldPath")
-    return [f"{reference}.{name}" for name in details]
+    return [f"{reference}.{name}" for name in Reference.DETAILS]
 
 
 _POOLS = ("ipAddresses", "prefixes", "gateways", "dnsServers")

@@ -7,6 +7,7 @@ from enum import StrEnum
 import msgspec
 
 from keelhook.app.report.safe import printable
+from keelhook.app.report.text import aligned
 from keelhook.webhooks.cluster import Cluster
 from keelhook.webhooks.fields import NAME, NAMESPACE, Json, text_at
 from keelhook.webhooks.kinds import BARE_METAL_HOST, METAL3_MACHINE, METAL3_MACHINE_TEMPLATE, Kind
@@ -130,13 +131,10 @@ def as_json(report: Report) -> str:
 
 
 def as_text(report: Report) -> str:
-    """Columns as kubectl lays them out: never wrapped or cut, so that grep and awk work."""
     lines = [_HEADINGS]
     for row in (*report.machines, *report.free_hosts):
         *cells, flags = msgspec.structs.astuple(row)
         lines.append(tuple(printable(cell or "-") for cell in (*cells, ",".join(flags))))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
     count, wrong = len(report.machines), report.mismatches
     summary = f"{count} machine{'s' * (count != 1)}, {wrong} mismatch{'es' * (wrong != 1)}"
-    return "\n".join([*table, "", summary]) if len(lines) > 1 else summary
+    return "\n".join([*aligned(lines), "", summary]) if len(lines) > 1 else summary

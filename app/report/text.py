@@ -74,9 +74,13 @@ def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]])
     yield f"{title}:" if rows else f"{title}: none"
     if rows:
         cells = [columns, *([printable(str(cell)) or "-" for cell in row] for row in rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        for row in cells:
-            yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield from (f"  {line}" for line in aligned(cells))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Columns as kubectl lays them out: never wrapped or cut, so that grep and awk work."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _summary(report: Report) -> str:

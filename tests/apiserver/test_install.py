@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 
-from keelhook.app.sandbox.webhook import LocalWebhook
 from tests.apiserver.installs import (
     INJECT,
     JSON_PATCH,
@@ -40,12 +39,6 @@ RECORD = "keelhook.io/previous-converter"
 def cli(stage, capsys):
     yield Cli(stage.kubeconfig, capsys)
     stage.reset()
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with LocalWebhook(tmp_path_factory.mktemp("server")) as running:
-        yield running
 
 
 @pytest.fixture

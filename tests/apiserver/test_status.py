@@ -7,7 +7,6 @@ import pytest
 
 from keelhook.app.cluster.client import Client
 from keelhook.app.install.health import Level, examine
-from keelhook.app.sandbox.webhook import LocalWebhook
 from keelhook.certs.issue import issue_authority
 from keelhook.certs.keyring import pem
 from tests.apiserver.installs import (
@@ -27,12 +26,6 @@ from tests.support.api import eventually
 OTHER_CA = base64.b64encode(pem([issue_authority(datetime.now(UTC)).certificate])).decode()
 CONVERTER = "/spec/conversion/webhook/clientConfig"
 ELSEWHERE = nowhere()
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with LocalWebhook(tmp_path_factory.mktemp("server")) as running:
-        yield running
 
 
 @pytest.fixture

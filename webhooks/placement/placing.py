@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from keelhook.webhooks.checks import namespace_is_known
+from keelhook.webhooks.checks import NO_NAMESPACE, namespace_is_known
 from keelhook.webhooks.cluster import FactsMissing, ReadFailed
 from keelhook.webhooks.fields import ANNOTATIONS, Json, map_at, text_at
 from keelhook.webhooks.kinds import (
@@ -194,7 +194,7 @@ class _Write:
     def _read(self, kind: Kind, name: str) -> Json | None:
         """Always afresh: a watch may lag, and a wrong network is permanent."""
         if not namespace_is_known(self.context):
-            raise FactsMissing("the object's own namespace is not known")
+            raise FactsMissing(NO_NAMESPACE)
         found = self.context.cluster.get(kind, name, self.home, fresh=True)
         if found is None and not self.context.cluster.complete:
             raise FactsMissing(f"{kind.name} {quote(name)} was not given")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from keelhook.webhooks.checks import (
+    NO_NAMESPACE,
     namespace_is_known,
     repeats,
     stays_in_namespace,
@@ -33,7 +34,6 @@ from keelhook.webhooks.wording import nearest, quote
 _MOST_ENTRIES = 32
 _LONGEST_DOMAIN = 63
 _EXAMPLE = "[{failureDomain: rack-1, dataTemplate: {name: rack-1-network}}]"
-_NO_NAMESPACE = "the object's own namespace is not known"
 
 Results = Iterator[Fault | NotChecked]
 
@@ -152,7 +152,7 @@ def data_templates_exist(template: MappedTemplate, context: Context) -> Results:
     if not template.mappings or not _is_news(mapping := template.mappings[0], context):
         return
     if not namespace_is_known(context):
-        yield NotChecked(mapping.at, _NO_NAMESPACE)
+        yield NotChecked(mapping.at, NO_NAMESPACE)
         return
     home = context.request.namespace
     unseen = False
@@ -177,7 +177,7 @@ def domains_have_hosts(template: MappedTemplate, context: Context) -> Results:
     if not template.mappings or not _is_news(mapping := template.mappings[0], context):
         return
     if not namespace_is_known(context):
-        yield NotChecked(mapping.at, _NO_NAMESPACE)
+        yield NotChecked(mapping.at, NO_NAMESPACE)
         return
     home = context.request.namespace
     labelled = context.cluster.label_values(BARE_METAL_HOST, home, DOMAIN_LABEL)

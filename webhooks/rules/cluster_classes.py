@@ -4,13 +4,18 @@ from collections.abc import Iterator
 
 import pydantic
 
-from keelhook.webhooks.checks import foreign_object, namespace_is_known, stays_in_namespace
-from keelhook.webhooks.fields import ANNOTATIONS, ROOT, Field, map_at, text_at
+from keelhook.webhooks.checks import (
+    NO_NAMESPACE,
+    foreign_object,
+    namespace_is_known,
+    stays_in_namespace,
+)
+from keelhook.webhooks.fields import ANNOTATIONS, ROOT, Field, in_any_order, map_at, text_at
 from keelhook.webhooks.kinds import METAL3_MACHINE_TEMPLATE, Kind
 from keelhook.webhooks.rule import UPDATE, Context, Fault, Mode, NotChecked, Reason, Rule, Target
 from keelhook.webhooks.rules import nutanix_common
 from keelhook.webhooks.rules.changes import differs
-from keelhook.webhooks.rules.walks import Walk, in_any_order
+from keelhook.webhooks.rules.walks import Walk
 from keelhook.webhooks.views import Reference, View
 from keelhook.webhooks.wording import quote
 
@@ -91,7 +96,7 @@ def class_comes_from_allowed_namespace(
             message = f"classes may not be taken from {quote(namespace)}; {fix}"
             yield Fault(where, message, Reason.FORBIDDEN, foreign_object(namespace, name))
         else:
-            yield NotChecked(where, "the object's own namespace is not known")
+            yield NotChecked(where, NO_NAMESPACE)
 
 
 def machine_template_is_not_edited(view: View, context: Context) -> Iterator[Fault]:

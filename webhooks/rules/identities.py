@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pydantic
 
+from keelhook.webhooks.kinds import NAME_LABEL
 from keelhook.webhooks.selectors import Selector
 from keelhook.webhooks.views import View
 
-NAME_LABEL = "kubernetes.io/metadata.name"
 MATCH_ALL = "MatchAll"
 MATCH_NONE = "MatchNone"
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from keelhook.webhooks.checks import holds_variable
+from keelhook.webhooks.checks import NO_NAMESPACE, holds_variable
 from keelhook.webhooks.cluster import Cluster, FactsMissing
 from keelhook.webhooks.fields import LABELS, Json, map_at
-from keelhook.webhooks.kinds import NAMESPACE_KIND, Kind
-from keelhook.webhooks.rules.identities import NAME_LABEL, IdentityRef, IdentitySpec
+from keelhook.webhooks.kinds import NAME_LABEL, NAMESPACE_KIND, Kind
+from keelhook.webhooks.rules.identities import IdentityRef, IdentitySpec
 from keelhook.webhooks.rules.identity_providers import AWS_ROLE, Provider
 from keelhook.webhooks.views import read_view
 from keelhook.webhooks.wording import quote
@@ -114,7 +114,7 @@ class Directory:
         if self.from_file and holds_variable(repr(self.provider.gate.read(identity.get("spec")))):
             raise FactsMissing(f"{key} holds a ${{VARIABLE}}")
         if (audience.names or audience.selector) and (not namespace or holds_variable(namespace)):
-            raise FactsMissing("the object's own namespace is not known")
+            raise FactsMissing(NO_NAMESPACE)
         if self.from_file and audience.selector:
             for label in sorted(audience.selector.keys - {NAME_LABEL}):
                 if holds_variable(self._labels_of(namespace).get(label)):

@@ -157,7 +157,7 @@ def contract_specs(group: str, version: str, kind: str) -> Iterator[Field]:
 def configured_kind(settings: Settings, group: str, name: str) -> Kind | None:
     for extra in settings.extra_kinds:
         if (extra.group, extra.kind) == (group, name):
-            return Kind(group, name, extra.plural, tuple(extra.versions), extra.namespaced)
+            return extra.as_kind()
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from keelhook.webhooks.checks import repeats
-from keelhook.webhooks.fields import Field
+from keelhook.webhooks.fields import Field, in_any_order
 from keelhook.webhooks.kinds import (
     METAL3_CLUSTER,
     METAL3_CLUSTER_TEMPLATE,
@@ -13,7 +13,8 @@ from keelhook.webhooks.kinds import (
     METAL3_MACHINE_TEMPLATE,
 )
 from keelhook.webhooks.rule import Context, Fault, Mode, Reason, Rule, Target
-from keelhook.webhooks.rules.walks import Walk, in_any_order
+from keelhook.webhooks.rules.walks import Walk
+from keelhook.webhooks.versions import OLD
 from keelhook.webhooks.views import View
 from keelhook.webhooks.wording import quote
 
@@ -67,7 +68,7 @@ def keys_are_unique(view: View, context: Context) -> Iterable[Fault]:
     networks by id, VLANs by vlanID, and routes by network alone. The CRD's schema says the
     same, but files have no such guard.
     """
-    if context.request.written_version == "v1beta1":
+    if context.request.written_version == OLD:
         return ()
     return _repeated_keys(context, "remove or change one of them")
 
@@ -79,7 +80,7 @@ def keys_would_be_unique(view: View, context: Context) -> Iterable[Fault]:
     cannot be created again as v1beta2, as a move or a restore would. And once a v1beta2 client
     owns any of its fields, the API server fails every server-side apply of it.
     """
-    if context.request.written_version != "v1beta1":
+    if context.request.written_version != OLD:
         return ()
     return _repeated_keys(context, "v1beta2 refuses that, so change one before you migrate")
 

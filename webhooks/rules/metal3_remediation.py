@@ -8,6 +8,7 @@ from keelhook.webhooks.checks import one_of
 from keelhook.webhooks.fields import Field, Json
 from keelhook.webhooks.kinds import METAL3_REMEDIATION, METAL3_REMEDIATION_TEMPLATE
 from keelhook.webhooks.rule import Context, Fault, Mode, Mutator, Reason, Rule, Target
+from keelhook.webhooks.versions import OLD
 from keelhook.webhooks.views import View
 from keelhook.webhooks.wording import quote
 
@@ -58,7 +59,7 @@ def timeout_is_a_duration(spec: RemediationSpec, context: Context) -> Iterator[F
     instead, and a CAPM3 that still reads v1beta1 cannot read the object at all.
     """
     request = context.request
-    if request.written_version != "v1beta1":
+    if request.written_version != OLD:
         return
     written = conversion.convert(request.object, conversion.V1BETA1).object
     timeout = (context.at / _STRATEGY / "timeout").read(written)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from keelhook.webhooks.checks import one_of, repeats
-from keelhook.webhooks.fields import Field
+from keelhook.webhooks.fields import Field, in_any_order
 from keelhook.webhooks.kinds import INFRASTRUCTURE, Kind
 from keelhook.webhooks.rule import Context, Fault, Reason, Rule, Target
-from keelhook.webhooks.rules.walks import Path, Walk, in_any_order
+from keelhook.webhooks.rules.walks import Path, Walk
 from keelhook.webhooks.views import View, read_view
 from keelhook.webhooks.wording import either, quote
 

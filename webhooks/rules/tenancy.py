@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from keelhook.webhooks.checks import holds_variable, one_of
+from keelhook.webhooks.checks import NO_NAMESPACE, holds_variable, one_of
 from keelhook.webhooks.cluster import ReadFailed, Reads
 from keelhook.webhooks.fields import ROOT
 from keelhook.webhooks.kinds import NAMESPACE_KIND
@@ -108,7 +108,7 @@ def _access(reference: IdentityRef, context: Context) -> Access | None:
     if request.from_file and holds_variable(f"{key.namespace}/{key.name}"):
         return Access(Chain(), doubt="its value holds a ${VARIABLE}")
     if key.namespace == "" and context.cluster.complete:
-        return Access(Chain(), doubt="the object's own namespace is not known")
+        return Access(Chain(), doubt=NO_NAMESPACE)
     directory = partial(Directory, provider, context.cluster, from_file=request.from_file)
     try:
         access = directory().access(key, request.namespace)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from keelhook.webhooks.fields import ROOT, Field
-
 Path = tuple[str | int, ...]
 
 
@@ -31,11 +29,3 @@ class Walk:
             path += (step,)
         if value is not None:
             found.append((path, value))
-
-
-def in_any_order(path: Path) -> Field:
-    """The field at a path, equal to that of any other item, so that reordering is no change."""
-    where = ROOT
-    for part in path:
-        where = where.item(part) if isinstance(part, int) else where / part
-    return where
