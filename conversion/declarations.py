@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from keelhook.conversion.paths import Names
-from keelhook.conversion.shapes import Shape
 
 
 class Limit(NamedTuple):
@@ -27,18 +26,3 @@ class Difference(NamedTuple):
     path: Names
     #: Only the field's name differs: whatever it holds fits the other version.
     name_only: bool
-
-
-class Declaration(NamedTuple):
-    #: The field in each version; empty where that version lacks it.
-    old: Names
-    new: Names
-    limit: Limit | None = None
-    old_limit: Limit | None = None
-    renamed: bool = False
-    #: The value has another type or form in the other version.
-    reshaped: bool = False
-    #: For a list in which the new version forbids repeats: the item's key, or `()` for a set.
-    unique_by: Names | None = None
-    #: For a field that only the new version has: what upstream's annotation may hold for it.
-    saved_as: Shape | None = None

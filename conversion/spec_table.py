@@ -103,8 +103,7 @@ class SpecTable(Table):
     def _run(self, obj: Json, going_up: bool, partial: bool) -> tuple[Json, State]:
         saved = decode(read(obj, (*_ANNOTATIONS, UPSTREAM))) if going_up else None
         saved = saved if isinstance(saved, dict) else None
-        state = State(self._versions, going_up, {}, saved, partial)
-        state.remarks, state.filled = [], []
+        state = State(*self._directions[going_up], going_up, {}, saved, partial)
         state.namespace = read(obj, ("metadata", "namespace"))
         state.rename = self._steps.rename
         return self._steps.run(obj, (), state), state

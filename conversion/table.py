@@ -5,23 +5,20 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from keelhook.conversion import upstream
-from keelhook.conversion.declarations import Declaration, Difference, Limit
+from keelhook.conversion.declarations import Difference, Limit
 from keelhook.conversion.field_tree import FieldTree
 from keelhook.conversion.notes import INCOMPLETE, PACKED, PREFIX, UPSTREAM, Notes, fit, unpack
 from keelhook.conversion.paths import (
-    ABSENT,
     Json,
     KeyedPath,
     Names,
     Path,
-    key_of,
     path_of,
     split,
-    value_at,
 )
 from keelhook.conversion.remarks import Remark
 from keelhook.conversion.shapes import Shape
-from keelhook.conversion.steps.base import Step, Steps
+from keelhook.conversion.steps.base import Declaration, Step, Steps
 from keelhook.conversion.steps.state import State
 
 
@@ -93,7 +90,8 @@ class Table:
         self.kind = kind
         self.old_api_version = f"{api.group}/{api.old_version}"
         self.new_api_version = f"{api.group}/{api.new_version}"
-        self._versions = (api.old_version, api.new_version)
+        #: The source and the target: going down, then going up.
+        self._directions = (api.new_version, api.old_version), (api.old_version, api.new_version)
         self._steps = Steps(*steps)
         self._upstream_needs = upstream_needs
 
@@ -118,7 +116,7 @@ class Table:
         others, incoming = _separate(annotations)
         saved = None if self._upstream_needs is None else others.pop(UPSTREAM, None)
         saved = upstream.parse(saved) if going_up and saved else None
-        state = State(self._versions, going_up, incoming, saved, partial)
+        state = State(*self._directions[going_up], going_up, incoming, saved, partial)
         result = self._steps.run(obj, (), state)
         result["apiVersion"] = api_version
 
@@ -140,27 +138,6 @@ class Table:
         """
         return self._steps.rename(tuple(path), self._is_new(api_version))
 
-    def locate(self, path: Path, obj: Json, converted: Json) -> Path | None:
-        """Where the field at `path` of `obj` is in `converted`, or None if it was left out.
-
-        Unlike `rename_path`, this follows an entry from a map into a list, and back.
-        """
-        api_version = converted["apiVersion"]
-        renamed = self.rename_path(path, api_version)
-        node: Any = converted
-        for depth, part in enumerate(renamed):
-            inside = renamed[depth + 1 :]
-            if isinstance(node, list) and isinstance(part, str):
-                names = [key_of(item, "name") for item in node]
-                renamed = (*renamed[:depth], names.index(part) if part in names else part, *inside)
-                break
-            if isinstance(node, dict) and isinstance(part, int):
-                name = key_of(value_at(obj, path[: len(path) - len(inside)]), "name")
-                renamed = (*renamed[:depth], name, *inside)
-                break
-            node = value_at(node, (part,))
-        return None if value_at(converted, renamed) is ABSENT else renamed
-
     def foreign_fields(self, obj: Json) -> Iterator[tuple[Path, Path | None]]:
         """The fields of `obj` that only the other version has, each with any replacement."""
         return self._steps.foreign(obj, (), self._is_new(obj.get("apiVersion")))
@@ -176,13 +153,16 @@ class Table:
 
     def moved_fields(self, api_version: str) -> list[tuple[Names, Names]]:
         """The fields of the spec that get another parent in `api_version`: from where, to where."""
-        pairs = [(each.old, each.new) for each in self._of_spec if each.old and each.new]
-        moved = [(old, new) for old, new in pairs if old[:-1] != new[:-1]]
+        moved = [
+            (old, new) for old, new, _ in self._of_spec if old and new and old[:-1] != new[:-1]
+        ]
         return moved if self._is_new(api_version) else [(new, old) for old, new in moved]
 
     def limits(self, api_version: str) -> dict[Names, Limit]:
         """What this version's schema asks of the spec, beyond what the other version's does."""
-        return self._limits[self._is_new(api_version)]
+        if self._is_new(api_version):
+            return {new: step.limit for _, new, step in self._of_spec if step.limit}
+        return {old: step.old_limit for old, _, step in self._of_spec if step.old_limit}
 
     def limited_fields(self, obj: Json) -> Iterator[tuple[Path, Any, Limit]]:
         """Each field of `obj` that has a limit. A required field that is missing is ABSENT."""
@@ -191,11 +171,8 @@ class Table:
     @cached_property
     def keyed_lists(self) -> dict[Names, str | None]:
         """The spec's lists in which the new version forbids repeats, by key. A set has none."""
-        return {
-            each.new: each.unique_by[0] if each.unique_by else None
-            for each in self._of_spec
-            if each.unique_by is not None
-        }
+        keys = ((new, step.unique_by) for _, new, step in self._of_spec)
+        return {path: key or None for path, key in keys if key is not None}
 
     @cached_property
     def _of_spec(self) -> list[Declaration]:
@@ -205,36 +182,27 @@ class Table:
     def _differences(self) -> list[tuple[Difference, ...]]:
         """Going down, then going up."""
         changed = [
-            each
-            for each in self._of_spec
-            if each.renamed or each.reshaped or not (each.old and each.new)
+            (old, new, step.only_moves)
+            for old, new, step in self._of_spec
+            if step.only_moves or step.reshapes or not (old and new)
         ]
         return [
-            tuple(Difference(each.new, each.renamed) for each in changed if each.new),
-            tuple(Difference(each.old, each.renamed) for each in changed if each.old),
-        ]
-
-    @cached_property
-    def _limits(self) -> list[dict[Names, Limit]]:
-        """The old version's, then the new version's."""
-        return [
-            {each.old: each.old_limit for each in self._of_spec if each.old_limit},
-            {each.new: each.limit for each in self._of_spec if each.limit},
+            tuple(Difference(new, name_only) for _, new, name_only in changed if new),
+            tuple(Difference(old, name_only) for old, _, name_only in changed if old),
         ]
 
     @cached_property
     def _limit_trees(self) -> list[FieldTree[Limit]]:
+        """The old version's, then the new version's."""
         return [
             FieldTree(limits, [names for names, limit in limits.items() if limit.required])
-            for limits in self._limits
+            for limits in map(self.limits, (self.old_api_version, self.new_api_version))
         ]
 
     @cached_property
     def _added(self) -> dict[Names, Shape]:
         declared = self._steps.declarations()
-        return {
-            each.new: each.saved_as for each in declared if each.saved_as and "*" not in each.new
-        }
+        return {new: step.saved_as for _, new, step in declared if step.saved_as and "*" not in new}
 
     @cached_property
     def _saved_for_upstream(self) -> list[tuple[Names, Shape]]:

@@ -1,10 +1,11 @@
 """What a step is, and how a sequence of them runs."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from keelhook.conversion.declarations import Declaration, Limit
-from keelhook.conversion.paths import Json, KeyedPath, Names, Path, read, with_value
+from keelhook.conversion.declarations import Limit
+from keelhook.conversion.paths import Json, KeyedPath, Names, Path, read, split, with_value
+from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.state import State
 
 #: For `up_trigger` and `down_trigger`: the step has work to do whichever fields are present.
@@ -12,6 +13,14 @@ ALWAYS = ""
 
 Foreign = Iterator[tuple[Path, Path | None]]
 _Sequence = tuple[tuple[str, Callable[[Json, KeyedPath, State], None]], ...]
+
+
+class Declaration(NamedTuple):
+    """A field in each version, empty where that version lacks it, and the step that knows it."""
+
+    old: Names
+    new: Names
+    step: "Step"
 
 
 class Step:
@@ -23,8 +32,15 @@ class Step:
     #: The field in the old version and in the new; empty where that version lacks it.
     old: Names = ()
     new: Names = ()
-    #: What the new version's schema asks of the field.
+    #: What the new version's schema asks of the field, and what the old one's does.
     limit: Limit | None = None
+    old_limit: Limit | None = None
+    #: For a list in which the new version forbids repeats: the item's key, or "" for a set.
+    unique_by: str | None = None
+    #: For a field that only the new version has: what upstream's annotation may hold for it.
+    saved_as: Shape | None = None
+    #: True for a step that gives the value another type or form.
+    reshapes = False
     #: False for a step that only declares limits, which is never run.
     converts = True
     #: True for a step that takes a value to another place, and does not change it.
@@ -53,8 +69,9 @@ class Step:
         return iter(())
 
     def declarations(self) -> Iterator[Declaration]:
-        if self.limit:
-            yield Declaration(self.old, self.new, self.limit)
+        is_limited = self.limit or self.old_limit or self.unique_by is not None
+        if is_limited or self.reshapes or self.old != self.new:
+            yield Declaration(self.old, self.new, self)
 
 
 class Steps:
@@ -62,7 +79,7 @@ class Steps:
 
     def __init__(self, *steps: Step) -> None:
         self._steps = steps
-        acting = [step for step in steps if step.converts]
+        self._acting = acting = [step for step in steps if step.converts]
         self.converts = bool(acting)
         up = [(step.up_trigger, step.up) for step in acting]
         down = [(step.down_trigger, step.down) for step in reversed(acting)]
@@ -86,12 +103,12 @@ class Steps:
         return node
 
     def rename(self, path: Path, going_up: bool) -> Path:
-        for step in self._steps if going_up else reversed(self._steps):
+        for step in self._acting if going_up else reversed(self._acting):
             path = step.rename(path, going_up)
         return path
 
     def foreign(self, node: Any, at: Path, is_new: bool) -> Foreign:
-        return _foreign(self._steps, node, at, is_new)
+        return _foreign(self._acting, node, at, is_new)
 
     def declarations(self, *parent: str) -> Iterator[Declaration]:
         """With each path as its version spells it, though other steps move the field."""
@@ -100,10 +117,10 @@ class Steps:
             for each in step.declarations():
                 old = each.old and (*parent, *map(str, earlier.rename(each.old, going_up=False)))
                 new = each.new and (*parent, *map(str, later.rename(each.new, going_up=True)))
-                yield each._replace(old=old, new=new)
+                yield Declaration(old, new, each.step)
 
 
-def _foreign(steps: tuple[Step, ...], node: Any, at: Path, is_new: bool) -> Foreign:
+def _foreign(steps: list[Step], node: Any, at: Path, is_new: bool) -> Foreign:
     if not isinstance(node, dict):
         return
     # status.conditions is moved in both versions, and is foreign to neither.
@@ -138,9 +155,5 @@ class Limited(Step):
         old_limit: Limit | None = None,
         unique_by: str | None = None,
     ) -> None:
-        """`unique_by` names the field by which the new version keys a list."""
-        names, key = tuple(path.split(".")), (unique_by,) if unique_by else None
-        self._declaration = Declaration(names, names, limit, old_limit, unique_by=key)
-
-    def declarations(self) -> Iterator[Declaration]:
-        yield self._declaration
+        self.old = self.new = split(path)
+        self.limit, self.old_limit, self.unique_by = limit, old_limit, unique_by

@@ -1,10 +1,8 @@
 """Steps for fields that only one version has. They travel in notes, and always come back."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from keelhook.conversion import shapes
-from keelhook.conversion.declarations import Declaration
 from keelhook.conversion.paths import ItemKey, Json, KeyedPath, read
 from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.base import Step
@@ -47,21 +45,15 @@ class Removed(_Exclusive):
 
     up, down = _Exclusive._leave, _Exclusive._arrive
 
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration(self.old, ())
-
 
 class Added(_Exclusive):
     """A scalar that v1beta1 lacks."""
 
     def __init__(self, name: str, shape: Shape, saved_as: Shape | None = None) -> None:
         super().__init__(name, shape)
-        self.new, self.down_trigger, self._saved_as = (name,), name, saved_as or shape
+        self.new, self.down_trigger, self.saved_as = (name,), name, saved_as or shape
 
     up, down = _Exclusive._arrive, _Exclusive._leave
-
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration((), self.new, saved_as=self._saved_as)
 
     def _load(self, here: KeyedPath, state: State) -> Any:
         # Upstream passes our notes on without updating them, so its annotation is the newer.

@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from keelhook.conversion import durations, shapes
-from keelhook.conversion.declarations import Declaration, Limit
+from keelhook.conversion.declarations import Limit
 from keelhook.conversion.paths import (
     ABSENT,
     Json,
     KeyedPath,
-    Names,
     Path,
     key_of,
     put,
@@ -24,7 +23,7 @@ from keelhook.conversion.paths import (
     value_at,
 )
 from keelhook.conversion.remarks import Impact
-from keelhook.conversion.steps.base import ALWAYS, Step
+from keelhook.conversion.steps.base import ALWAYS, Declaration, Limited, Step
 from keelhook.conversion.steps.state import State
 from keelhook.conversion.variables import VARIABLE, holds_variable
 
@@ -35,12 +34,14 @@ _VARIABLE_WITH_DEFAULT = re.compile(r"""(\$\{\w+(?:=|:=|:-))(["']?)([^"'{}]+)\2\
 class Duration(Step):
     """A Go duration that became whole seconds, in one field or in several."""
 
+    reshapes, limit = True, Limit(0)
+
     def __init__(self, path: str, to: str, *copies: str, omit_zero: bool = False) -> None:
         self.old, self.new = split(path), split(to)
         self.up_trigger = self.old[0]
         self.down_trigger = ALWAYS if copies else self.new[0]
         self._copies = tuple(map(split, copies))
-        self._omit_zero, self.limit = omit_zero, Limit(0)
+        self._omit_zero = omit_zero
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         is_present = value_at(node, self.old) is not ABSENT
@@ -74,7 +75,7 @@ class Duration(Step):
 
     def declarations(self) -> Iterator[Declaration]:
         for field in (self.new, *self._copies):
-            yield Declaration(self.old, field, self.limit, reshaped=True)
+            yield Declaration(self.old, field, self)
 
     def _seconds(self, value: Any, here: KeyedPath, state: State) -> Any:
         is_text = isinstance(value, str)
@@ -120,6 +121,8 @@ class Arguments(Step):
     The order is upstream's: a control plane replaces its machines when the list is reordered.
     """
 
+    reshapes, limit, unique_by = True, Limit(1, 100), "name"
+
     def __init__(self, name: str) -> None:
         self._name = self.up_trigger = self.down_trigger = name
 
@@ -163,10 +166,9 @@ class Arguments(Step):
             state.remark(here, Impact.WARNING, message)
 
     def declarations(self) -> Iterator[Declaration]:
-        path: Names = (self._name,)
-        yield Declaration(path, path, Limit(1, 100), reshaped=True, unique_by=("name",))
+        yield Declaration((self._name,), (self._name,), self)
         for field, limit in (("name", Limit(1, 256)), ("value", Limit(0, 1024))):
-            yield Declaration((*path, "*", field), (*path, "*", field), limit)
+            yield from Limited(f"{self._name}.*.{field}", limit).declarations()
 
     def _report_unread(self, value: Any, form: str, here: KeyedPath, state: State) -> None:
         if value is not None:
@@ -177,7 +179,7 @@ class Arguments(Step):
 class ApiGroup(Step):
     """A reference's apiVersion, of which v1beta2 keeps the group."""
 
-    old, new = ("apiVersion",), ("apiGroup",)
+    old, new, reshapes = ("apiVersion",), ("apiGroup",), True
     up_trigger, down_trigger = "apiVersion", "apiGroup"
 
     def __init__(self, limit: Limit, *, known_kinds: tuple[str, ...]) -> None:
@@ -211,9 +213,6 @@ class ApiGroup(Step):
             message = f"the version is taken to be {state.target}; check that the provider has it"
             state.remark(at + self.old, Impact.WARNING, message)
 
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration(self.old, self.new, self.limit, reshaped=True)
-
 
 class OwnNamespace(Step):
     """A reference's namespace. In v1beta2 it is always that of the object which refers."""
@@ -232,6 +231,3 @@ class OwnNamespace(Step):
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
         if state.namespace and not state.partial:
             node.setdefault("namespace", state.namespace)
-
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration(self.old, ())

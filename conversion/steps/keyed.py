@@ -1,10 +1,9 @@
 """Steps for a v1beta1 map that became a list of named items."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from keelhook.conversion import shapes
-from keelhook.conversion.declarations import Declaration, Limit
+from keelhook.conversion.declarations import Limit
 from keelhook.conversion.paths import ItemKey, Json, KeyedPath
 from keelhook.conversion.steps.base import Step
 from keelhook.conversion.steps.state import State
@@ -13,17 +12,15 @@ from keelhook.conversion.steps.state import State
 class MapToList(Step):
     """`{a: {x: 1}}` becomes `[{name: a, x: 1}]`. Only the order of the keys is noted."""
 
+    reshapes = True
     #: The field that v1beta2 keys the list by, and that it is sorted by where no order is noted.
     _key = "name"
     _is_order = staticmethod(shapes.texts)
 
     def __init__(self, name: str, *, limit: Limit | None = None) -> None:
         self._name = self.up_trigger = self.down_trigger = name
-        self.limit = limit
-
-    def declarations(self) -> Iterator[Declaration]:
-        path = (self._name,)
-        yield Declaration(path, path, self.limit, reshaped=True, unique_by=(self._key,))
+        self.old = self.new = (name,)
+        self.limit, self.unique_by = limit, self._key
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         entries = node.get(self._name)

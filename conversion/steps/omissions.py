@@ -1,11 +1,11 @@
 """Steps that leave out or fill in what Cluster API's own converter does. They write no notes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import copy
 from typing import Any
 
 from keelhook.conversion import shapes
-from keelhook.conversion.declarations import Declaration, Limit
+from keelhook.conversion.declarations import Limit
 from keelhook.conversion.paths import Json, KeyedPath, put, read, split, take
 from keelhook.conversion.remarks import Impact, Setting
 from keelhook.conversion.steps.base import ALWAYS, Step
@@ -161,9 +161,6 @@ class Dropped(Step):
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
         pass
 
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration(self.old, ())
-
     def _setting(self, value: Any) -> Setting | None:
         return None
 
@@ -197,6 +194,7 @@ class NewSeconds(Step):
     def __init__(self, path: str) -> None:
         self.new = split(path)
         self.down_trigger = self.new[0]
+        self.limit, self.saved_as = Limit(0), shapes.int32
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         value = state.stored(at + self.new)
@@ -206,6 +204,3 @@ class NewSeconds(Step):
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
         if take(node, self.new) is not None:
             state.remark(at + self.new, Impact.LOST, "v1beta1 has no such field")
-
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration((), self.new, Limit(0), saved_as=shapes.int32)

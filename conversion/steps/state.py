@@ -1,55 +1,35 @@
 """What one conversion carries along: the notes that came in, and those that will go out."""
 
-from collections.abc import Callable
 from typing import Any
+
+from msgspec import Struct
 
 from keelhook.conversion import notes
 from keelhook.conversion.paths import ItemKey, Json, KeyedPath, key_of
 from keelhook.conversion.remarks import Impact, Remark, Setting
 
 
-class State:
-    __slots__ = (
-        "filled",
-        "going_up",
-        "incoming",
-        "kept",
-        "namespace",
-        "outgoing",
-        "partial",
-        "remarks",
-        "rename",
-        "source",
-        "target",
-        "upstream",
-    )
+class State(Struct):
+    #: The versions, without their group.
+    source: str
+    target: str
+    #: Up is from the old version to the new.
+    going_up: bool
+    incoming: notes.Notes
+    #: The object in upstream's annotation, when upstream made the last conversion.
+    upstream: Json | None
+    partial: bool
+    outgoing: list[tuple[KeyedPath, Any]] = []
+    kept: list[tuple[KeyedPath, bool]] = []
 
-    # Only a SpecTable sets these, and only its steps read them.
-    remarks: list[tuple[KeyedPath, Remark]]
+    # Only the steps of a SpecTable use the rest.
+    remarks: list[tuple[KeyedPath, Remark]] = []
     #: The required fields that got a filler.
-    filled: list[KeyedPath]
+    filled: list[KeyedPath] = []
     #: The object's own.
-    namespace: Any
+    namespace: Any = None
     #: The table's `Steps.rename`.
-    rename: Callable[[Any, bool], Any]
-
-    def __init__(
-        self,
-        versions: tuple[str, str],
-        going_up: bool,
-        incoming: notes.Notes,
-        upstream: Json | None,
-        partial: bool,
-    ) -> None:
-        self.source, self.target = versions if going_up else versions[::-1]
-        #: Up is from the old version to the new.
-        self.going_up = going_up
-        self.partial = partial
-        self.incoming = incoming
-        #: The object in upstream's annotation, when upstream made the last conversion.
-        self.upstream = upstream
-        self.outgoing: list[tuple[KeyedPath, Any]] = []
-        self.kept: list[tuple[KeyedPath, bool]] = []
+    rename: Any = None
 
     def is_whole(self, place: KeyedPath) -> bool:
         """Whether an absent field here is unset. In a patch it is only unchanged, outside lists."""

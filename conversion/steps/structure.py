@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from keelhook.conversion.declarations import Declaration
 from keelhook.conversion.paths import (
     ItemKey,
     Json,
@@ -15,19 +14,35 @@ from keelhook.conversion.paths import (
     take,
     value_at,
 )
-from keelhook.conversion.steps.base import Foreign, Step, Steps
+from keelhook.conversion.steps.base import Declaration, Foreign, Step, Steps
 from keelhook.conversion.steps.state import State
 
 
-class Within(Step):
-    """Applies steps to the mapping at a dotted path. An absent one stays absent."""
+class _Nested(Step):
+    """Has steps for what lies at `inside`: a field, or with `*` each of its items."""
 
-    def __init__(self, path: str, *steps: Step) -> None:
-        self._name, _, deeper = path.partition(".")
-        self._steps = Steps(Within(deeper, *steps)) if deeper else Steps(*steps)
+    def __init__(self, inside: Names, *steps: Step) -> None:
+        self._name, self._inside, self._steps = inside[0], inside, Steps(*steps)
         self.converts = self._steps.converts
         self.up_trigger = self._name if self._steps.can_act(going_up=True) else None
         self.down_trigger = self._name if self._steps.can_act(going_up=False) else None
+
+    def rename(self, path: Path, going_up: bool) -> Path:
+        if path[:1] != (self._name,):
+            return path
+        depth = len(self._inside)
+        return path[:depth] + self._steps.rename(path[depth:], going_up)
+
+    def declarations(self) -> Iterator[Declaration]:
+        return self._steps.declarations(*self._inside)
+
+
+class Within(_Nested):
+    """Applies steps to the mapping at a dotted path. An absent one stays absent."""
+
+    def __init__(self, path: str, *steps: Step) -> None:
+        name, _, deeper = path.partition(".")
+        super().__init__((name,), *([Within(deeper, *steps)] if deeper else steps))
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         name = self._name
@@ -37,26 +52,16 @@ class Within(Step):
 
     down = up
 
-    def rename(self, path: Path, going_up: bool) -> Path:
-        if path[:1] != (self._name,):
-            return path
-        return path[:1] + self._steps.rename(path[1:], going_up)
-
     def foreign_below(self, node: Json, at: Path, is_new: bool) -> Foreign:
         return self._steps.foreign(node.get(self._name), (*at, self._name), is_new)
 
-    def declarations(self) -> Iterator[Declaration]:
-        return self._steps.declarations(self._name)
 
-
-class Each(Step):
+class Each(_Nested):
     """Applies steps to every item of a list, whose notes are filed under the item's `key`."""
 
     def __init__(self, name: str, key: str, *steps: Step) -> None:
-        self._name, self._key, self._steps = name, key, Steps(*steps)
-        self.converts = self._steps.converts
-        self.up_trigger = name if self._steps.can_act(going_up=True) else None
-        self.down_trigger = name if self._steps.can_act(going_up=False) else None
+        super().__init__((name, "*"), *steps)
+        self._key = key
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         items = node.get(self._name)
@@ -74,30 +79,20 @@ class Each(Step):
 
     down = up
 
-    def rename(self, path: Path, going_up: bool) -> Path:
-        if path[:1] != (self._name,):
-            return path
-        return path[:2] + self._steps.rename(path[2:], going_up)
-
     def foreign_below(self, node: Json, at: Path, is_new: bool) -> Foreign:
         items = node.get(self._name)
         for index, item in enumerate(items if isinstance(items, list) else ()):
             yield from self._steps.foreign(item, (*at, self._name, index), is_new)
 
-    def declarations(self) -> Iterator[Declaration]:
-        return self._steps.declarations(self._name, "*")
 
-
-class EverySchema(Step):
+class EverySchema(_Nested):
     """Applies steps to a JSON schema and to each schema inside it."""
 
     #: Far beyond any real schema, and well within Python's stack.
     _LONGEST_PATH = 200
 
     def __init__(self, name: str, *steps: Step) -> None:
-        self._name, self._steps = name, Steps(*steps)
-        self.up_trigger = name if self._steps.can_act(going_up=True) else None
-        self.down_trigger = name if self._steps.can_act(going_up=False) else None
+        super().__init__((name,), *steps)
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         if self._name in node:
@@ -145,9 +140,6 @@ class Move(Step):
             _move_null(node, self.new, self.old)
         if (value := take(node, self.new)) is not None:
             put(node, self.old, value)
-
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration(self.old, self.new, renamed=True)
 
 
 def _move_null(node: Json, source: Names, target: Names) -> None:

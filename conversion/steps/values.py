@@ -5,11 +5,11 @@ from copy import copy
 from typing import Any
 
 from keelhook.conversion import durations, shapes
-from keelhook.conversion.declarations import Declaration, Limit
+from keelhook.conversion.declarations import Limit
 from keelhook.conversion.notes import NO_NOTE
 from keelhook.conversion.paths import Json, KeyedPath, Names, Path
 from keelhook.conversion.shapes import Shape
-from keelhook.conversion.steps.base import ALWAYS, Foreign, Step
+from keelhook.conversion.steps.base import ALWAYS, Declaration, Foreign, Limited, Step
 from keelhook.conversion.steps.state import State
 
 
@@ -175,12 +175,11 @@ class Int32(Respell):
 class Set(Respell):
     """A list of strings in which v1beta2 forbids repeats."""
 
+    unique_by = ""
+
     def __init__(self, name: str, *, omit_empty: bool = False, limit: Limit | None = None) -> None:
         super().__init__(name, shapes.texts, limit=limit)
         self._omit_empty = omit_empty
-
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration(self.old, self.new, self.limit, unique_by=())
 
     def to_new(self, value: Any) -> Any:
         if not shapes.texts(value):
@@ -191,13 +190,12 @@ class Set(Respell):
 class Seconds(Respell):
     """A Go duration that became whole seconds."""
 
+    reshapes = True
+
     def __init__(
         self, name: str, *, to: str, default: int | None = None, limit: Limit | None = None
     ) -> None:
         super().__init__(name, shapes.text, to=to, default=default, limit=limit)
-
-    def declarations(self) -> Iterator[Declaration]:
-        yield Declaration(self.old, self.new, self.limit, reshaped=True)
 
     def to_new(self, value: Any) -> Any:
         length = durations.parse(value) if isinstance(value, str) else None
@@ -226,9 +224,9 @@ class Reference(Respell):
 
     def declarations(self) -> Iterator[Declaration]:
         for name in self._IDENTITY:
-            yield Declaration((*self.old, name), (*self.new, name), Limit(1, 253))
+            yield from Limited(f"{self._new_name}.{name}", Limit(1, 253)).declarations()
         for name in self.DETAILS:
-            yield Declaration((*self.old, name), ())
+            yield Declaration((*self.old, name), (), self)
 
     def to_new(self, value: Any) -> Any:
         if not isinstance(value, dict):
@@ -290,7 +288,7 @@ class Negation(Step):
         return super().rename(path, going_up) if going_up else path
 
     def declarations(self) -> Iterator[Declaration]:
-        yield Declaration(self.old, ())
+        yield Declaration(self.old, (), self)
 
     def fields(self, is_new: bool) -> tuple[Names, ...]:
         return (self.new,) if is_new else (self.old, self.new)

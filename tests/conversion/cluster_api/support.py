@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from keelhook.conversion import built_in_registry
+from keelhook.conversion.paths import ABSENT, key_of, value_at
 from tests.support.shared import shared
 
 REGISTRY = built_in_registry()
@@ -99,3 +100,23 @@ def _texts(schema, name):
         if schema.get("minLength", 0) <= len(text) <= schema.get("maxLength", 99)
         and re.search(schema.get("pattern", ""), text)
     ]
+
+
+def locate(table, path, obj, converted):
+    """Where the field at `path` of `obj` is in `converted`, or None if it was left out.
+
+    Unlike `rename_path`, this follows an entry from a map into a list, and back.
+    """
+    renamed, node = table.rename_path(path, converted["apiVersion"]), converted
+    for depth, part in enumerate(renamed):
+        inside = renamed[depth + 1 :]
+        if isinstance(node, list) and isinstance(part, str):
+            names = [key_of(item, "name") for item in node]
+            renamed = (*renamed[:depth], names.index(part) if part in names else part, *inside)
+            break
+        if isinstance(node, dict) and isinstance(part, int):
+            name = key_of(value_at(obj, path[: len(path) - len(inside)]), "name")
+            renamed = (*renamed[:depth], name, *inside)
+            break
+        node = value_at(node, (part,))
+    return None if value_at(converted, renamed) is ABSENT else renamed

@@ -5,7 +5,7 @@ import yaml
 
 from bench.migration_scaling import CLASS, EXAMPLE
 from keelhook.conversion.paths import same, value_at, walk, with_value
-from tests.conversion.cluster_api.support import REGISTRY, TABLES, across
+from tests.conversion.cluster_api.support import REGISTRY, TABLES, across, locate
 
 OBJECTS = {
     obj["kind"]: obj
@@ -34,7 +34,7 @@ def test_no_value_of_an_example_goes_without_a_remark(kind):
 
     for path, value in walk(obj["spec"], ("spec",)):
         if value and not isinstance(value, dict | list):
-            assert table.locate(path, obj, result.object) or path in remarked, path
+            assert locate(table, path, obj, result.object) or path in remarked, path
 
 
 @pytest.mark.parametrize(

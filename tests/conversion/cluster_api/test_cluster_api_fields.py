@@ -9,7 +9,7 @@ from keelhook.conversion import Impact, Kept, Setting
 from keelhook.conversion.notes import UPSTREAM
 from keelhook.conversion.paths import ABSENT, with_value
 from keelhook.conversion.spec_table import Write
-from tests.conversion.cluster_api.support import REGISTRY, TABLES, across
+from tests.conversion.cluster_api.support import REGISTRY, TABLES, across, locate
 
 WARNING, LOST, BY_HAND = Impact.WARNING, Impact.LOST, Impact.BY_HAND
 
@@ -222,8 +222,8 @@ def test_an_argument_is_located_in_the_sorted_list_and_back():
 
     new = convert(old).object
 
-    assert [table.locate((*arguments, name), old, new)[-1] for name in "Zav"] == [0, 1, 2]
-    assert table.locate((*arguments, 2), new, old) == (*arguments, "v")
+    assert [locate(table, (*arguments, name), old, new)[-1] for name in "Zav"] == [0, 1, 2]
+    assert locate(table, (*arguments, 2), new, old) == (*arguments, "v")
 
 
 API_SERVER = "kubeadmConfigSpec.clusterConfiguration.apiServer"

@@ -9,7 +9,7 @@ import jsonschema
 
 from keelhook.conversion import Impact
 from keelhook.conversion.paths import ABSENT, same, value_at, walk, with_value
-from tests.conversion.cluster_api.support import across, every_table, objects, schema_of
+from tests.conversion.cluster_api.support import across, every_table, locate, objects, schema_of
 from tests.support.shared import needs_shared
 
 pytestmark = every_table
@@ -43,7 +43,7 @@ def test_anything_converts_and_the_input_is_not_changed(table):
                 assert result.object["apiVersion"] == target
                 assert "status" not in result.object
                 assert [each.path for each in result.kept] == [each.path for each in result.remarks]
-                table.locate(path, obj, result.object)
+                locate(table, path, obj, result.object)
             table.convert_field(path, value, target)
             assert same(obj, before)
 
@@ -104,7 +104,7 @@ def test_no_value_goes_without_a_remark(table):
                 is_argument = "xtraArgs" in json.dumps(path[-3:]) and version == "v1beta2"
                 if is_empty or is_argument or isinstance(value, dict | list):
                     continue
-                assert table.locate(path, obj, result.object) or path in remarked, path
+                assert locate(table, path, obj, result.object) or path in remarked, path
 
 
 @needs_shared

@@ -6,7 +6,7 @@ import pytest
 
 from keelhook.conversion import Impact
 from keelhook.conversion.paths import ABSENT, same, value_at, walk
-from tests.conversion.cluster_api.support import REGISTRY
+from tests.conversion.cluster_api.support import REGISTRY, locate
 from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -118,7 +118,7 @@ def test_every_value_is_either_located_or_remarked_on(name):
         for path, value in walk(source["spec"], ("spec",))
         if value and not isinstance(value, dict | list)
         if (path[-1], value) != ("namespace", source["metadata"]["namespace"])
-        if table.locate(path, source, result.object) is None
+        if locate(table, path, source, result.object) is None
     }
 
     assert missing == {each.path for each in result.remarks}
