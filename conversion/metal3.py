@@ -100,6 +100,9 @@ CLUSTER_TEMPLATE = Table(
     upstream_needs={},
 )
 
+#: By kind.
+CLUSTER_SPEC_AT = {CLUSTER.kind: ("spec",), CLUSTER_TEMPLATE.kind: ("spec", "template", "spec")}
+
 MACHINE_SPEC = (
     optional_text("providerID"),
     OmitEmpty("failureDomain", limit=Limit(1, 256)),

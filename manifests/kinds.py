@@ -2,16 +2,14 @@
 
 from keelhook.conversion import Registry, Table
 from keelhook.manifests.registrations import API_VERSION, MUTATING, VALIDATING
-from keelhook.webhooks.model.kinds import Kind, split_api_version
+from keelhook.webhooks.model.kinds import Kind, kind_named, split_api_version
 
 _CLUSTER_SCOPED = {"Namespace", "ClusterRole", "ClusterRoleBinding", VALIDATING, MUTATING}
 
 
 def kind_of(api_version: str, name: str) -> Kind:
-    """Guesses the plural, which is right for every kind that Keelhook installs."""
     group, version = split_api_version(api_version)
-    plural = f"{name.lower()}s".replace("policys", "policies")
-    return Kind(group, name, plural, (version,), namespaced=name not in _CLUSTER_SCOPED)
+    return kind_named(group, name, version, namespaced=name not in _CLUSTER_SCOPED)
 
 
 def convertible_kinds(registry: Registry) -> dict[Kind, Table]:

@@ -10,9 +10,18 @@ from keelhook.app.check.groups import seems_a_provider_kind
 from keelhook.app.check.stored import refusal_as_failed_read
 from keelhook.app.errors import UserError
 from keelhook.app.files.sources import load_objects
-from keelhook.webhooks.engine.types import API_VERSION, KIND
 from keelhook.webhooks.model.cluster import ReadFailed
-from keelhook.webhooks.model.fields import NAME, ROOT, Field, Json, map_at, text_at
+from keelhook.webhooks.model.fields import (
+    API_VERSION,
+    KIND,
+    NAME,
+    ROOT,
+    SPEC,
+    Field,
+    Json,
+    map_at,
+    text_at,
+)
 from keelhook.webhooks.model.kinds import Kind
 from keelhook.webhooks.model.rule import Fault, NotChecked, Reason, Request
 from keelhook.webhooks.model.shape import SCHEMA
@@ -135,7 +144,7 @@ def _is_whole_crd(obj: Json) -> bool:
 
 
 def _served(crd: Json) -> dict[str, Json]:
-    versions = map_at(Field.at("spec"), crd).get("versions")
+    versions = map_at(SPEC, crd).get("versions")
     return {
         str(version.get("name")): version
         for version in (versions if isinstance(versions, list) else ())

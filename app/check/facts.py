@@ -7,11 +7,17 @@ from typing import Any
 
 from keelhook.conversion import Registry
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ObjectSet, ReadFailed
-from keelhook.webhooks.model.fields import LABELS, NAME, NAMESPACE, Field, Json, map_at, text_at
+from keelhook.webhooks.model.fields import (
+    LABELS,
+    METADATA,
+    NAME,
+    NAMESPACE,
+    Json,
+    map_at,
+    text_at,
+)
 from keelhook.webhooks.model.kinds import NAMESPACE_KIND, Kind, split_api_version
 from keelhook.webhooks.model.wording import quote
-
-_METADATA = Field.at("metadata")
 
 
 class Remembered:
@@ -78,7 +84,7 @@ class FileFacts:
         if kind == NAMESPACE_KIND and self._live and (held := self._live.get(kind, name)):
             # Applying a Namespace keeps the labels that its administrator gave it.
             labels = {**map_at(LABELS, held), **map_at(LABELS, found)}
-            return {**found, "metadata": {**map_at(_METADATA, found), "labels": labels}}
+            return {**found, "metadata": {**map_at(METADATA, found), "labels": labels}}
         return found
 
     def list(self, kind: Kind, namespace: str | None = None) -> Sequence[Json]:
@@ -114,7 +120,7 @@ class FileFacts:
     def _placed(self, kind: Kind, obj: Json) -> Json:
         if not (self._namespace and kind.namespaced) or text_at(NAMESPACE, obj):
             return obj
-        return {**obj, "metadata": {**map_at(_METADATA, obj), "namespace": self._namespace}}
+        return {**obj, "metadata": {**map_at(METADATA, obj), "namespace": self._namespace}}
 
 
 def _identity(kind: Kind, obj: Json) -> tuple[str, str]:

@@ -14,9 +14,8 @@ from keelhook.webhooks.documents.document import Document, FieldPath, is_manifes
 from keelhook.webhooks.documents.text import Source
 from keelhook.webhooks.engine.documents import DocumentJudge
 from keelhook.webhooks.engine.failures import not_checked
-from keelhook.webhooks.engine.types import API_VERSION, KIND
 from keelhook.webhooks.model.cluster import FactsMissing, ReadFailed
-from keelhook.webhooks.model.fields import NAME, ROOT, Field, Json, text_at
+from keelhook.webhooks.model.fields import API_VERSION, KIND, NAME, ROOT, Field, Json, text_at
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.shape import WELL_FORMED
 from keelhook.webhooks.model.verdict import Verdict

@@ -18,7 +18,7 @@ from keelhook.conversion import Registry
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster, ReadFailed
 from keelhook.webhooks.model.fields import NAME, Json, text_at
-from keelhook.webhooks.model.kinds import Kind, split_api_version
+from keelhook.webhooks.model.kinds import Kind, plural_of, split_api_version
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.verdict import Severity
 from keelhook.webhooks.model.views import UnreadableView, read_view
@@ -91,7 +91,10 @@ class PolicyLoader:
         return specs
 
     def _resource(self, group: str, kind: str) -> Resource:
-        resource = Resource.guessed(group, kind, self._registry.get(group, kind))
+        table = self._registry.get(group, kind)
+        resource = Resource(
+            group, kind, plural_of(kind), namespaced=True if table else None, table=table
+        )
         if not is_custom_group(group):
             resource = replace(resource, built_in=True, namespaced=kind not in CLUSTER_SCOPED)
         elif known := self._judged.get((group, kind)):

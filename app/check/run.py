@@ -29,10 +29,10 @@ from keelhook.webhooks.documents.document import Document, is_manifest
 from keelhook.webhooks.documents.reader import ReadError, read_source
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.engine.documents import DocumentJudge
-from keelhook.webhooks.engine.types import API_VERSION, KIND, KnownKinds
+from keelhook.webhooks.engine.types import KnownKinds
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster
-from keelhook.webhooks.model.fields import Json, text_at
+from keelhook.webhooks.model.fields import API_VERSION, KIND, Json, text_at
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.verdict import Severity
 

@@ -14,7 +14,7 @@ from keelhook.app.cluster.kubeconfig import Context, Kubeconfig, find_context
 from keelhook.app.errors import UserError
 from keelhook.conversion import deep_json
 from keelhook.webhooks.model.fields import Json
-from keelhook.webhooks.model.kinds import Kind
+from keelhook.webhooks.model.kinds import Kind, kind_named
 
 FIELD_MANAGER = "keelhook"
 
@@ -24,13 +24,7 @@ JSON_PATCH = "application/json-patch+json"
 METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
-CRD = Kind(
-    "apiextensions.k8s.io",
-    "CustomResourceDefinition",
-    "customresourcedefinitions",
-    ("v1",),
-    namespaced=False,
-)
+CRD = kind_named("apiextensions.k8s.io", "CustomResourceDefinition", "v1", namespaced=False)
 
 Query = Mapping[str, str | int]
 #: Seconds in all, or seconds to connect and seconds between reads.

@@ -13,7 +13,7 @@ from keelhook.app.cluster.async_client import AsyncClient
 from keelhook.app.cluster.client import FIELD_MANAGER, METADATA, ApiError, Client, path_of
 from keelhook.app.cluster.facts import could_exist
 from keelhook.conversion import deep_json
-from keelhook.webhooks.model.fields import NAME, NAMESPACE, Field, Json, text_at
+from keelhook.webhooks.model.fields import NAME, NAMESPACE, UID, Json, text_at
 from keelhook.webhooks.model.kinds import METAL3_KINDS, Kind, split_api_version
 from keelhook.webhooks.model.rule import Event
 
@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 EVENT = Kind("", "Event", "events", ("v1",))
 
-_UID = Field.at("metadata.uid")
 _BACKLOG = 2000
 #: Few, so that Events never take the connections that reviews need.
 _AT_ONCE = 8
@@ -68,7 +67,7 @@ class AsyncEventWriter:
         api_version = str(obj.get("apiVersion"))
         pending = _Pending(kind, api_version, namespace, name, event, datetime.now(UTC))
         key = (kind, namespace, name)
-        delivery = self._deliver(pending, text_at(_UID, obj), after=self._last_task.get(key))
+        delivery = self._deliver(pending, text_at(UID, obj), after=self._last_task.get(key))
         self._last_task[key] = task = asyncio.create_task(delivery)
         self._tasks.add(task)
 
@@ -114,7 +113,7 @@ class AsyncEventWriter:
         for seconds in _LOOKS:
             await _next_batch(submitted + seconds)
             try:
-                return text_at(_UID, deep_json.decode(await self._request("GET", path)))
+                return text_at(UID, deep_json.decode(await self._request("GET", path)))
             except ApiError as error:
                 if error.status != 404:
                     raise

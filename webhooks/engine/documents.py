@@ -12,9 +12,8 @@ from keelhook.webhooks.engine.engine import Engine
 from keelhook.webhooks.engine.failures import not_checked
 from keelhook.webhooks.engine.judging import grade
 from keelhook.webhooks.engine.ratchet import Ratchet
-from keelhook.webhooks.engine.types import KIND
 from keelhook.webhooks.model.cluster import Cluster
-from keelhook.webhooks.model.fields import ROOT, Field, Json
+from keelhook.webhooks.model.fields import KIND, ROOT, Field, Json
 from keelhook.webhooks.model.rule import Fault, Mode, NotChecked, Reason, Request
 from keelhook.webhooks.model.shape import (
     DEPRECATED_VERSION,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keelhook.conversion import deep_json
-from keelhook.webhooks.model.fields import Field, Json, map_at
+from keelhook.webhooks.model.fields import METADATA, Field, Json, map_at
 from keelhook.webhooks.model.rule import Fault, Reason, Request
 
 #: The object itself is the first level, as in a file.
@@ -12,9 +12,8 @@ MOST_LEVELS = 100
 #: For each top-level field. Only an object of about a megabyte comes near it.
 MOST_VALUES = 100_000
 
-_METADATA = Field.at("metadata")
-_MANAGED_FIELDS = _METADATA / "managedFields"
-_FINALIZERS = _METADATA / "finalizers"
+_MANAGED_FIELDS = METADATA / "managedFields"
+_FINALIZERS = METADATA / "finalizers"
 #: managedFields mirror the object's fields, this many levels further down.
 _MIRROR_LEVELS = 8
 
@@ -36,7 +35,7 @@ def past_limits(request: Request) -> Iterator[Fault]:
 
 
 def _excesses(obj: Json) -> Iterator[tuple[Field, str]]:
-    metadata = dict(map_at(_METADATA, obj))
+    metadata = dict(map_at(METADATA, obj))
     # The API server writes these, and no rule reads them, so their number does not count.
     if deep_json.is_deeper(metadata.pop("managedFields", None), MOST_LEVELS + _MIRROR_LEVELS):
         yield _MANAGED_FIELDS, _TOO_DEEP

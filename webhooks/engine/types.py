@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from keelhook.webhooks.documents.document import is_manifest
-from keelhook.webhooks.model.fields import Field, text_at
+from keelhook.webhooks.model.fields import API_VERSION, KIND, text_at
 from keelhook.webhooks.model.kinds import Kind, split_api_version
 from keelhook.webhooks.model.rule import Fault, NotChecked, Request
 from keelhook.webhooks.model.wording import quote
-
-API_VERSION, KIND = Field.at("apiVersion"), Field.at("kind")
 
 
 def _folded(name: str) -> str:

@@ -69,6 +69,12 @@ def _spell(part: str | Item) -> str:
 
 
 ROOT = Field()
+API_VERSION = Field.at("apiVersion")
+KIND = Field.at("kind")
+METADATA = Field.at("metadata")
+SPEC = Field.at("spec")
+TEMPLATE_SPEC = Field.at("spec.template.spec")
+UID = Field.at("metadata.uid")
 NAME = Field.at("metadata.name")
 NAMESPACE = Field.at("metadata.namespace")
 LABELS = Field.at("metadata.labels")

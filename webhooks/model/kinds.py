@@ -31,9 +31,23 @@ def split_api_version(api_version: str) -> tuple[str, str]:
     return group, version
 
 
+def plural_of(kind: str) -> str:
+    """The plural that Kubernetes' code generators give a kind."""
+    name = kind.lower()
+    if name.endswith("y") and not name.endswith(("ay", "ey", "oy", "uy")):
+        return f"{name[:-1]}ies"
+    if name.endswith(("s", "x", "ch", "sh")):
+        return name if kind == "Endpoints" else f"{name}es"
+    return f"{name}s"
+
+
+def kind_named(group: str, name: str, *versions: str, namespaced: bool = True) -> Kind:
+    return Kind(group, name, plural_of(name), versions, namespaced)
+
+
 def _metal3(name: str) -> Kind:
     # Rules are written for the new version alone; the engine converts older objects first.
-    return Kind(INFRASTRUCTURE, name, f"{name.lower()}s", (metal3.API.new_version,))
+    return kind_named(INFRASTRUCTURE, name, metal3.API.new_version)
 
 
 METAL3_CLUSTER = _metal3("Metal3Cluster")
@@ -46,17 +60,7 @@ METAL3_DATA_CLAIM = _metal3("Metal3DataClaim")
 METAL3_REMEDIATION = _metal3("Metal3Remediation")
 METAL3_REMEDIATION_TEMPLATE = _metal3("Metal3RemediationTemplate")
 
-METAL3_KINDS = (
-    METAL3_CLUSTER,
-    METAL3_CLUSTER_TEMPLATE,
-    METAL3_MACHINE,
-    METAL3_MACHINE_TEMPLATE,
-    METAL3_DATA_TEMPLATE,
-    METAL3_DATA,
-    METAL3_DATA_CLAIM,
-    METAL3_REMEDIATION,
-    METAL3_REMEDIATION_TEMPLATE,
-)
+METAL3_KINDS = tuple(_metal3(table.kind) for table in metal3.TABLES)
 
 BARE_METAL_HOST = Kind("metal3.io", "BareMetalHost", "baremetalhosts", ("v1alpha1",))
 NAMESPACE_KIND = Kind("", "Namespace", "namespaces", ("v1",), namespaced=False)

@@ -10,19 +10,16 @@ from typing import Any
 import msgspec
 
 from keelhook.conversion import Converted, Registry, Table, is_incomplete, is_note
+from keelhook.conversion.metal3 import CLUSTER_SPEC_AT
 from keelhook.conversion.notes import ANNOTATION_LIMIT, UPSTREAM
 from keelhook.conversion.paths import Names, put, read, take
 from keelhook.webhooks.model.fields import ANNOTATIONS, Field, Json, map_at
-from keelhook.webhooks.model.kinds import METAL3_CLUSTER, METAL3_CLUSTER_TEMPLATE, METAL3_KINDS
+from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import Context, Mutator, Notice, Refusal, Request
 from keelhook.webhooks.old_clients import managed_fields
 
 _DELETION = Field.at("metadata.deletionTimestamp")
 _ANNOTATIONS = ("metadata", "annotations")
-_CLUSTER_SPECS: dict[str, Names] = {
-    METAL3_CLUSTER.name: ("spec",),
-    METAL3_CLUSTER_TEMPLATE.name: ("spec", "template", "spec"),
-}
 
 _NO_ROOM = (
     "v1beta1 cannot carry all of this object's v1beta2 fields in 256 KiB of annotations, "
@@ -96,7 +93,7 @@ def _with_stored_notes(written: Json, stored: Json, request: Request) -> Json:
         # ignores the client's and takes the stored one.
         if "status" in stored:
             meant["status"] = meant.get("status", {}) if request.subresource else stored["status"]
-    if spec := _CLUSTER_SPECS.get(request.kind):
+    if spec := CLUSTER_SPEC_AT.get(request.kind):
         _follow_cloud_provider_edit(meant, stored, spec)
     return meant
 

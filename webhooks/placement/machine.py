@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from typing import Self
 
-from keelhook.webhooks.model.fields import ANNOTATIONS, LABELS, NAME, Field, Json, map_at, text_at
+from keelhook.webhooks.model.fields import (
+    ANNOTATIONS,
+    LABELS,
+    NAME,
+    UID,
+    Field,
+    Json,
+    map_at,
+    text_at,
+)
 from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE
 
 DOMAIN_LABEL = "infrastructure.cluster.x-k8s.io/failure-domain"
@@ -19,7 +28,6 @@ _CLONED_FROM_NAME = ANNOTATIONS / "cluster.x-k8s.io/cloned-from-name"
 _CLONED_FROM_KIND = ANNOTATIONS / "cluster.x-k8s.io/cloned-from-groupkind"
 _TEMPLATE_KIND = f"{METAL3_MACHINE_TEMPLATE.name}.{METAL3_MACHINE_TEMPLATE.group}"
 _PAUSED = "cluster.x-k8s.io/paused"
-_UID = Field.at("metadata.uid")
 _ASSIGNED_DOMAIN = Field.at("spec.failureDomain")
 _SELECTED_DOMAIN = Field.at("spec.hostSelector.matchLabels") / DOMAIN_LABEL
 _SIGNS_OF_SETTLING = tuple(
@@ -57,7 +65,7 @@ class Machine:
         cloned = text_at(_CLONED_FROM_KIND, obj) == _TEMPLATE_KIND
         return cls(
             name=text_at(NAME, obj),
-            uid=text_at(_UID, obj),
+            uid=text_at(UID, obj),
             template=text_at(_CLONED_FROM_NAME, obj) if cloned else "",
             host=text_at(_HOST, obj).rpartition("/")[2],
             assigned_domain=text_at(_ASSIGNED_DOMAIN, obj),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing
-from keelhook.webhooks.model.fields import Field, Json, text_at
+from keelhook.webhooks.model.fields import UID, Json, text_at
 from keelhook.webhooks.model.kinds import split_api_version
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.policies.definitions import ParamKind, ParamRef
@@ -12,8 +12,6 @@ from keelhook.webhooks.policies.inputs import Input
 from keelhook.webhooks.policies.matching import selects
 from keelhook.webhooks.policies.resources import Resource
 from keelhook.webhooks.policies.writes import Write, from_manifest
-
-_UID = Field.at("metadata.uid")
 
 
 class Misconfigured(Exception):
@@ -59,7 +57,7 @@ class Params:
         return []
 
     def _input(self, obj: Json, resource: Resource, version: str, namespace: str) -> Input:
-        if text_at(_UID, obj):
+        if text_at(UID, obj):
             param = Input(obj)
         else:
             param = from_manifest(self.as_stored(obj), resource, namespace)

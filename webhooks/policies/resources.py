@@ -35,18 +35,6 @@ class Resource:
     #: A cluster was asked, and does not serve it.
     unserved: bool = False
 
-    @classmethod
-    def guessed(cls, group: str, kind: str, table: Table | None) -> Self:
-        """With the plural that Kubernetes' code generators give a kind."""
-        name = kind.lower()
-        if name.endswith("y") and not name.endswith(("ay", "ey", "oy", "uy")):
-            plural = f"{name[:-1]}ies"
-        elif name.endswith(("s", "x", "ch", "sh")):
-            plural = name if kind == "Endpoints" else f"{name}es"
-        else:
-            plural = f"{name}s"
-        return cls(group, kind, plural, namespaced=True if table else None, table=table)
-
     def defined_by(self, crd: Json) -> Self:
         versions = [each for each in crd["spec"]["versions"] if isinstance(each, dict)]
         # A CRD is often published without its converter, which kustomize adds later.

@@ -5,11 +5,10 @@ from typing import Any
 
 from keelhook.conversion.paths import items_at
 from keelhook.webhooks.model import names
-from keelhook.webhooks.model.fields import ROOT, Field, Json, map_at, text_at
+from keelhook.webhooks.model.fields import METADATA, ROOT, Field, Json, map_at, text_at
 from keelhook.webhooks.model.rule import Fault, Reason
 from keelhook.webhooks.model.wording import quote
 
-METADATA = Field.at("metadata")
 KEEPS_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
 
 _MOST_ANNOTATION_BYTES = 256 * 1024

@@ -9,11 +9,9 @@ from typing import Any
 
 import msgspec
 
-from keelhook.conversion.paths import ABSENT, same
+from keelhook.conversion.paths import ABSENT, Path, same
 from keelhook.webhooks.model.fields import Field, Json
 from keelhook.webhooks.schema.metadata import ENVELOPE
-
-Path = tuple[str | int, ...]
 
 EMBEDDED = "x-kubernetes-embedded-resource"
 LIST_TYPE = "x-kubernetes-list-type"

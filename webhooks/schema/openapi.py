@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from jsonschema import Draft4Validator
 
-from keelhook.conversion.paths import ABSENT
+from keelhook.conversion.paths import ABSENT, Path
 from keelhook.webhooks.model import names
 from keelhook.webhooks.model.checks import holds_variable, repeats
 from keelhook.webhooks.model.errors import UserError
@@ -16,7 +16,7 @@ from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.schema import metadata
 from keelhook.webhooks.schema.cel.errors import ExtraMissing
 from keelhook.webhooks.schema.cel.rules import ALREADY_SO, VALIDATIONS, rule_faults, rules_of
-from keelhook.webhooks.schema.nodes import EMBEDDED, LIST_KEYS, LIST_TYPE, Node, Path, item_key
+from keelhook.webhooks.schema.nodes import EMBEDDED, LIST_KEYS, LIST_TYPE, Node, item_key
 from keelhook.webhooks.schema.pruning import pruned_and_defaulted
 from keelhook.webhooks.schema.values import value_faults
 

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from keelhook.conversion.paths import Path
 from keelhook.webhooks.model.fields import Field, Json
 from keelhook.webhooks.model.rule import Fault, Reason
 from keelhook.webhooks.model.wording import nearest, quote
 from keelhook.webhooks.schema.metadata import KEEPS_UNKNOWN
-from keelhook.webhooks.schema.nodes import Path, declared_fields
+from keelhook.webhooks.schema.nodes import declared_fields
 
 _TYPES: dict[type, str] = {dict: "object", list: "array"}
 _REMOVE = "remove it, or check its indentation"

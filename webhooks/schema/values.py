@@ -7,13 +7,13 @@ from typing import Any
 
 from jsonschema import Draft4Validator, ValidationError, validators
 
+from keelhook.conversion.paths import Path
 from keelhook.webhooks.model.checks import one_of
 from keelhook.webhooks.model.fields import Field, Json
 from keelhook.webhooks.model.rule import Fault, NotChecked, Reason
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.schema.cel.errors import CannotEvaluate
 from keelhook.webhooks.schema.formats import UNCHECKED_FORMATS, has_format, is_known_format
-from keelhook.webhooks.schema.nodes import Path
 from keelhook.webhooks.schema.patterns import matches
 
 _INT_OR_STRING = "x-kubernetes-int-or-string"

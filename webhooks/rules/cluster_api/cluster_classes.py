@@ -10,7 +10,7 @@ from keelhook.webhooks.model.checks import (
     foreign_object,
     namespace_is_known,
 )
-from keelhook.webhooks.model.fields import ANNOTATIONS, ROOT, Field, map_at
+from keelhook.webhooks.model.fields import ANNOTATIONS, ROOT, SPEC, TEMPLATE_SPEC, Field, map_at
 from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE, Kind
 from keelhook.webhooks.model.rule import (
     UPDATE,
@@ -30,7 +30,6 @@ from keelhook.webhooks.rules.tenancy.references import LocalReferences
 CLUSTER = Kind("cluster.x-k8s.io", "Cluster", "clusters", ("v1beta2", "v1beta1"))
 CLUSTER_CLASS = Kind("cluster.x-k8s.io", "ClusterClass", "clusterclasses", ("v1beta2", "v1beta1"))
 
-_MACHINE_SPEC = Field.at("spec.template.spec")
 _TOPOLOGY = Field.at("spec.topology")
 _TOPOLOGY_DRY_RUN = "topology.cluster.x-k8s.io/dry-run"
 
@@ -114,7 +113,7 @@ def machine_template_is_not_edited(view: View, context: Context) -> Iterator[Fau
     if request.dry_run and _TOPOLOGY_DRY_RUN in map_at(ANNOTATIONS, request.object):
         return
     new, old = (
-        {**map_at(_MACHINE_SPEC, template), "automatedCleaningMode": None}
+        {**map_at(TEMPLATE_SPEC, template), "automatedCleaningMode": None}
         for template in (request.object, request.old)
     )
     if differs(new, old, {"namespace": request.namespace}):
@@ -127,7 +126,7 @@ RULES = (
         "class-template-namespace",
         View,
         templates_stay_in_namespace,
-        (Target(CLUSTER_CLASS, Field.at("spec")), Target(CLUSTER, _TOPOLOGY)),
+        (Target(CLUSTER_CLASS, SPEC), Target(CLUSTER, _TOPOLOGY)),
     ),
     Rule(
         "class-namespace",
@@ -139,7 +138,7 @@ RULES = (
         "machine-template-edited",
         View,
         machine_template_is_not_edited,
-        (Target(METAL3_MACHINE_TEMPLATE, _MACHINE_SPEC), nutanix_common.MACHINE_TEMPLATE),
+        (Target(METAL3_MACHINE_TEMPLATE, TEMPLATE_SPEC), nutanix_common.MACHINE_TEMPLATE),
         mode=Mode.WARN,
         operations=(UPDATE,),
         only_when_changed=True,

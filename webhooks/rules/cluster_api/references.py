@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.kinds import Kind
+from keelhook.webhooks.model.fields import SPEC
+from keelhook.webhooks.model.kinds import Kind, kind_named
 from keelhook.webhooks.model.rule import Context, Fault, NotChecked, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.rules.cluster_api.cluster_classes import CLUSTER
 from keelhook.webhooks.rules.tenancy.identity_providers import CONTROL_PLANE
 from keelhook.webhooks.rules.tenancy.references import LocalReferences
 
-_SPEC = Field.at("spec")
 _OF_MACHINE = ("infrastructureRef", "bootstrap.configRef")
 _OF_TEMPLATE = LocalReferences(f"template.spec.{path}" for path in _OF_MACHINE)
 
 
 def _kind(name: str, group: str = CLUSTER.group) -> Kind:
-    return Kind(group, name, f"{name.lower()}s", CLUSTER.versions)
+    return kind_named(group, name, *CLUSTER.versions)
 
 
 # v1beta2's paths are here too, since a file that was converted by hand may keep the namespace.
@@ -51,6 +50,6 @@ RULES = (
         "cluster-reference-namespace",
         View,
         references_stay_in_namespace,
-        tuple(Target(kind, _SPEC, registered=kind == CLUSTER) for kind in _REFERENCES),
+        tuple(Target(kind, SPEC, registered=kind == CLUSTER) for kind in _REFERENCES),
     ),
 )

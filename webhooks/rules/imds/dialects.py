@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from keelhook.webhooks.model.fields import Field, Json
-from keelhook.webhooks.model.kinds import INFRASTRUCTURE, Kind
+from keelhook.webhooks.model.kinds import INFRASTRUCTURE, Kind, kind_named
 
 HOPS = "httpPutResponseHopLimit"
 DEFAULT_HOPS = 1
@@ -99,19 +99,13 @@ class Holder(Struct, frozen=True):
 
 
 def _capa(name: str) -> Kind:
-    return Kind(INFRASTRUCTURE, name, f"{name.lower()}s", ("v1beta2",))
+    return kind_named(INFRASTRUCTURE, name, "v1beta2")
 
 
-OPENSHIFT_NODE_CLASS = Kind(
-    "karpenter.hypershift.openshift.io",
-    "OpenshiftEC2NodeClass",
-    "openshiftec2nodeclasses",
-    ("v1", "v1beta1"),
-    namespaced=False,
+OPENSHIFT_NODE_CLASS = kind_named(
+    "karpenter.hypershift.openshift.io", "OpenshiftEC2NodeClass", "v1", "v1beta1", namespaced=False
 )
-EC2_NODE_CLASS = Kind(
-    "karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses", ("v1",), namespaced=False
-)
+EC2_NODE_CLASS = kind_named("karpenter.k8s.aws", "EC2NodeClass", "v1", namespaced=False)
 AWS_MACHINE = _capa("AWSMachine")
 
 _NODE_CLASS_BLOCK = Field.at("spec.metadataOptions")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from keelhook.webhooks.model.endpoints import ENDPOINT, Endpoint, host_faults
-from keelhook.webhooks.model.fields import Field, Json
+from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Json
 from keelhook.webhooks.model.kinds import METAL3_CLUSTER, METAL3_CLUSTER_TEMPLATE
 from keelhook.webhooks.model.rule import Context, Fault, Mutator, Reason, Rule, Target
 from keelhook.webhooks.model.views import View
@@ -62,10 +62,7 @@ def default_cluster(cluster: Json, context: Context) -> None:
         endpoint["port"] = _DEFAULT_PORT
 
 
-CLUSTER_SPECS = (
-    Target(METAL3_CLUSTER, Field.at("spec")),
-    Target(METAL3_CLUSTER_TEMPLATE, Field.at("spec.template.spec")),
-)
+CLUSTER_SPECS = (Target(METAL3_CLUSTER, SPEC), Target(METAL3_CLUSTER_TEMPLATE, TEMPLATE_SPEC))
 
 RULES = (
     Rule("metal3-endpoint", ClusterSpec, endpoint_is_given, CLUSTER_SPECS),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from keelhook.webhooks.model.changes import differs
 from keelhook.webhooks.model.checks import stays_in_namespace, variable_in
-from keelhook.webhooks.model.fields import NAME, ROOT, Field, Json, text_at
+from keelhook.webhooks.model.fields import NAME, ROOT, SPEC, Field, Json, text_at
 from keelhook.webhooks.model.kinds import METAL3_DATA, METAL3_DATA_CLAIM, METAL3_DATA_TEMPLATE
 from keelhook.webhooks.model.rule import (
     CREATE,
@@ -27,9 +27,8 @@ from keelhook.webhooks.rules.metal3.data_template import (
     field_at,
 )
 
-_SPEC = Field.at("spec")
-_INDEX = _SPEC / "index"
-_TEMPLATE_NAME = _SPEC / "template" / "name"
+_INDEX = SPEC / "index"
+_TEMPLATE_NAME = SPEC / "template" / "name"
 _HOST_INTERFACES = Field.at("metaData.fromHostInterfaces")
 
 _FIXED_FIELDS = {
@@ -166,7 +165,7 @@ def rendered_inputs_are_fixed(view: View, context: Context) -> Iterator[Fault]:
         return
     defaults = {**_SCHEMA_DEFAULTS, "namespace": request.namespace}
     for name in _FIXED_FIELDS[request.kind]:
-        where = _SPEC / name
+        where = SPEC / name
         if differs(where.read(request.object), where.read(request.old), defaults):
             fix = f"put the old value back, and create another {request.kind} instead"
             yield Fault(where, f"this cannot change; {fix}")
@@ -192,7 +191,7 @@ RULES = (
         "metal3-claim-template",
         Reference,
         claim_names_a_local_template,
-        (Target(METAL3_DATA_CLAIM, _SPEC / "template"),),
+        (Target(METAL3_DATA_CLAIM, SPEC / "template"),),
     ),
     Rule(
         "metal3-data-immutable",

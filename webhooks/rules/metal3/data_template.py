@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeVar
 import pydantic
 
 from keelhook.conversion.metal3 import POOL_GROUP
-from keelhook.webhooks.model.fields import Field
+from keelhook.webhooks.model.fields import SPEC, Field
 from keelhook.webhooks.model.kinds import METAL3_DATA_TEMPLATE
 from keelhook.webhooks.model.rule import Target
 from keelhook.webhooks.model.views import View
 
-DATA_TEMPLATE_SPEC = (Target(METAL3_DATA_TEMPLATE, Field.at("spec")),)
+DATA_TEMPLATE_SPEC = (Target(METAL3_DATA_TEMPLATE, SPEC),)
 #: A kind of pool is written with its group.
 METAL3_POOL = f"IPPool.{POOL_GROUP}"
 

@@ -5,30 +5,18 @@ from functools import cache
 
 from keelhook.conversion import METAL3
 from keelhook.conversion.field_tree import FieldTree
-from keelhook.conversion.paths import Names
 from keelhook.webhooks.model.checks import repeats
-from keelhook.webhooks.model.fields import Field, in_any_order
-from keelhook.webhooks.model.kinds import (
-    METAL3_CLUSTER,
-    METAL3_CLUSTER_TEMPLATE,
-    METAL3_DATA_TEMPLATE,
-    METAL3_MACHINE,
-    METAL3_MACHINE_TEMPLATE,
-)
-from keelhook.webhooks.model.rule import Context, Fault, Mode, Reason, Rule, Target
+from keelhook.webhooks.model.fields import in_any_order
+from keelhook.webhooks.model.rule import Context, Fault, Mode, Reason, Rule
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
+from keelhook.webhooks.rules.metal3.clusters import CLUSTER_SPECS
+from keelhook.webhooks.rules.metal3.data_template import DATA_TEMPLATE_SPEC
+from keelhook.webhooks.rules.metal3.machines import MACHINE_SPECS
 from keelhook.webhooks.rules.metal3.versions import written_as_v1beta1
 
-_SPEC, _TEMPLATE_SPEC = Field.at("spec"), Field.at("spec.template.spec")
 _KEY_TYPES = (str, int)
-_SPECS = (
-    Target(METAL3_DATA_TEMPLATE, _SPEC),
-    Target(METAL3_MACHINE, _SPEC),
-    Target(METAL3_MACHINE_TEMPLATE, _TEMPLATE_SPEC),
-    Target(METAL3_CLUSTER, _SPEC),
-    Target(METAL3_CLUSTER_TEMPLATE, _TEMPLATE_SPEC),
-)
+_SPECS = (*DATA_TEMPLATE_SPEC, *MACHINE_SPECS, *CLUSTER_SPECS)
 
 
 def keys_are_unique(view: View, context: Context) -> Iterable[Fault]:
@@ -56,19 +44,15 @@ def keys_would_be_unique(view: View, context: Context) -> Iterable[Fault]:
 
 
 @cache
-def _keyed_lists(kind: str) -> FieldTree[str]:
-    """Each list from the rule's target on, with the field that keys it. A set has ""."""
+def _keyed_lists(kind: str, depth: int) -> FieldTree[str]:
+    """Each list below a target of this depth, with the field that keys it. A set has ""."""
     keys = METAL3.of_kind(kind).keyed_lists
-    return FieldTree({_below_target(path): key or "" for path, key in keys.items()})
-
-
-def _below_target(path: Names) -> Names:
-    target = _TEMPLATE_SPEC if path[:3] == _TEMPLATE_SPEC.path else _SPEC
-    return path[len(target.path) :]
+    return FieldTree({path[depth:]: key or "" for path, key in keys.items()})
 
 
 def _repeated_keys(context: Context, fix: str) -> Iterator[Fault]:
-    for path, items, key in _keyed_lists(context.request.kind).find(context.part):
+    lists = _keyed_lists(context.request.kind, len(context.at.segments))
+    for path, items, key in lists.find(context.part):
         if not isinstance(items, list) or len(items) < 2:
             continue
         if key:

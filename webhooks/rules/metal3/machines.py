@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from keelhook.webhooks.model.checks import one_of, stays_in_namespace, variable_in
-from keelhook.webhooks.model.fields import Field
+from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Field
 from keelhook.webhooks.model.kinds import METAL3_MACHINE, METAL3_MACHINE_TEMPLATE
 from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule, Target
 from keelhook.webhooks.model.selectors import Selector
@@ -148,10 +148,7 @@ def _is_oci(url: str) -> bool:
     return url[:6].lower() == "oci://"
 
 
-MACHINE_SPECS = (
-    Target(METAL3_MACHINE, Field.at("spec")),
-    Target(METAL3_MACHINE_TEMPLATE, Field.at("spec.template.spec")),
-)
+MACHINE_SPECS = (Target(METAL3_MACHINE, SPEC), Target(METAL3_MACHINE_TEMPLATE, TEMPLATE_SPEC))
 
 RULES = (
     Rule(

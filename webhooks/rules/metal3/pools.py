@@ -8,7 +8,7 @@ from keelhook.conversion.names import DNS_SUBDOMAIN
 from keelhook.webhooks.model.checks import NO_NAMESPACE, namespace_is_known
 from keelhook.webhooks.model.cluster import ObjectKey, Reads, prefetch
 from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.kinds import Kind
+from keelhook.webhooks.model.kinds import Kind, kind_named
 from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.data_template import (
@@ -29,14 +29,8 @@ _READABLE = {
     f"{kind.name}.{kind.group}": kind
     for kind in (
         IP_POOL,
-        Kind(_IN_CLUSTER, "InClusterIPPool", "inclusterippools", _IN_CLUSTER_VERSIONS),
-        Kind(
-            _IN_CLUSTER,
-            "GlobalInClusterIPPool",
-            "globalinclusterippools",
-            _IN_CLUSTER_VERSIONS,
-            namespaced=False,
-        ),
+        kind_named(_IN_CLUSTER, "InClusterIPPool", *_IN_CLUSTER_VERSIONS),
+        kind_named(_IN_CLUSTER, "GlobalInClusterIPPool", *_IN_CLUSTER_VERSIONS, namespaced=False),
     )
 }
 _OBJECT_NAME = re.compile(f"(?=.{{1,253}}$){DNS_SUBDOMAIN}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from keelhook import conversion
 from keelhook.conversion import durations
 from keelhook.webhooks.model.checks import one_of
-from keelhook.webhooks.model.fields import Field, Json
+from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Field, Json
 from keelhook.webhooks.model.kinds import METAL3_REMEDIATION, METAL3_REMEDIATION_TEMPLATE
 from keelhook.webhooks.model.rule import Context, Fault, Mode, Mutator, Reason, Rule, Target
 from keelhook.webhooks.model.views import View
@@ -13,7 +13,6 @@ from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.versions import written_as_v1beta1
 
 _STRATEGY = Field.at("strategy")
-_TEMPLATE_SPEC = Field.at("spec.template.spec")
 _REBOOT = "Reboot"
 _SHORTEST_TIMEOUT = 100
 _DEFAULT_TIMEOUT = 600
@@ -85,14 +84,14 @@ def _short_v1beta1_timeout(context: Context, spec: Field) -> str | None:
 
 def default_strategy(template: Json, context: Context) -> None:
     """Gives a template's strategy CAPM3's defaults: Reboot, 600 seconds, at least one attempt."""
-    strategy = (_TEMPLATE_SPEC / _STRATEGY).read(template)
+    strategy = (TEMPLATE_SPEC / _STRATEGY).read(template)
     if not isinstance(strategy, dict):
         return
     if strategy.get("type") in (None, ""):
         strategy["type"] = _REBOOT
     # A default would hide a timeout that is too short from the rule that refuses it.
     if strategy.get("timeoutSeconds") in (None, 0) and not _short_v1beta1_timeout(
-        context, _TEMPLATE_SPEC
+        context, TEMPLATE_SPEC
     ):
         strategy["timeoutSeconds"] = _DEFAULT_TIMEOUT
     retries = strategy.get("retryLimit")
@@ -101,8 +100,8 @@ def default_strategy(template: Json, context: Context) -> None:
 
 
 _REMEDIATIONS = (
-    Target(METAL3_REMEDIATION, Field.at("spec")),
-    Target(METAL3_REMEDIATION_TEMPLATE, _TEMPLATE_SPEC),
+    Target(METAL3_REMEDIATION, SPEC),
+    Target(METAL3_REMEDIATION_TEMPLATE, TEMPLATE_SPEC),
 )
 
 RULES = (

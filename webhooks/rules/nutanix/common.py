@@ -6,16 +6,16 @@ from typing import Any
 
 from keelhook.conversion.paths import Names, Path, find, split
 from keelhook.webhooks.model.checks import one_of, repeats
-from keelhook.webhooks.model.fields import Field, in_any_order
-from keelhook.webhooks.model.kinds import INFRASTRUCTURE, Kind
+from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Field, in_any_order
+from keelhook.webhooks.model.kinds import INFRASTRUCTURE, kind_named
 from keelhook.webhooks.model.rule import Context, Fault, Reason, Rule, Target
 from keelhook.webhooks.model.views import View, read_view
 from keelhook.webhooks.model.wording import either, quote
 
 
 def _target(name: str, *older_versions: str) -> Target:
-    kind = Kind(INFRASTRUCTURE, name, f"{name.lower()}s", ("v1beta1", *older_versions))
-    return Target(kind, Field.at("spec.template.spec" if name.endswith("Template") else "spec"))
+    kind = kind_named(INFRASTRUCTURE, name, "v1beta1", *older_versions)
+    return Target(kind, TEMPLATE_SPEC if name.endswith("Template") else SPEC)
 
 
 CLUSTER = _target("NutanixCluster", "v1alpha4")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from keelhook.webhooks.model.fields import ROOT, Field
+from keelhook.webhooks.model.fields import METADATA, ROOT, Field
 from keelhook.webhooks.model.rule import Context, Fault, Rule, Target
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.moves import tolerated_in_a_move
@@ -34,7 +34,7 @@ RULES = (
             *AWS.clusters,
             *AWS.others,
             Target(AWS_ROLE, Field.at("spec.sourceIdentityRef")),
-            Target(AWS_CONTROLLER, Field.at("metadata")),
+            Target(AWS_CONTROLLER, METADATA),
         ),
     ),
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from keelhook.webhooks.model.checks import one_of
 from keelhook.webhooks.model.cluster import Reads
-from keelhook.webhooks.model.fields import NAME, NAMESPACE, Field, text_at
+from keelhook.webhooks.model.fields import NAME, NAMESPACE, SPEC, Field, text_at
 from keelhook.webhooks.model.rule import UPDATE, Context, Fault, Mode, Reason, Rule, Target
 from keelhook.webhooks.model.views import read_view
 from keelhook.webhooks.model.wording import quote
@@ -29,7 +29,6 @@ from keelhook.webhooks.rules.tenancy.identity_providers import (
 )
 from keelhook.webhooks.rules.tenancy.identity_use import IDENTITY_READS
 
-_SPEC = Field.at("spec")
 _SOURCE = Field.at("sourceIdentityRef")
 
 
@@ -159,7 +158,7 @@ def _own_key(provider: Provider, context: Context) -> IdentityKey:
     return IdentityKey(kind, name, request.namespace if kind.namespaced else None)
 
 
-_IDENTITIES = tuple(Target(kind, _SPEC) for kind in IDENTITY_KINDS)
+_IDENTITIES = tuple(Target(kind, SPEC) for kind in IDENTITY_KINDS)
 _CLUSTERS = {target.kind: None for provider in PROVIDERS for target in provider.clusters}
 
 RULES = (
@@ -177,7 +176,7 @@ RULES = (
         "identity-cycle",
         IdentitySpec,
         role_chain_ends,
-        (Target(AWS_ROLE, _SPEC),),
+        (Target(AWS_ROLE, SPEC),),
         mode=Mode.WARN,
         only_when_changed=True,
         reads=IDENTITY_READS,

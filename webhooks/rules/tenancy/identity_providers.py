@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.kinds import INFRASTRUCTURE, Kind
+from keelhook.webhooks.model.fields import SPEC, Field
+from keelhook.webhooks.model.kinds import INFRASTRUCTURE, Kind, kind_named
 from keelhook.webhooks.model.rule import Context, Target
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.rules.tenancy import identities
@@ -49,24 +49,15 @@ class Provider:
         return AZURE_IDENTITY if self is AZURE else self.identities.get(self.word(reference))
 
 
-def _plural(name: str) -> str:
-    return re.sub("y$", "ie", name.lower()) + "s"
-
-
 def _identity(name: str, *versions: str) -> Kind:
-    return Kind(INFRASTRUCTURE, name, _plural(name), versions, namespaced=False)
+    return kind_named(INFRASTRUCTURE, name, *versions, namespaced=False)
 
 
 def _holders(
     names: str, *versions: str, group: str = INFRASTRUCTURE, at: Field = REFERENCE
 ) -> tuple[Target, ...]:
-    return tuple(
-        Target(
-            Kind(group, name, _plural(name), versions),
-            _TEMPLATE / at if name.endswith("Template") else at,
-        )
-        for name in names.split()
-    )
+    kinds = (kind_named(group, name, *versions) for name in names.split())
+    return tuple(Target(it, _TEMPLATE / at if it.name.endswith("Template") else at) for it in kinds)
 
 
 _BOTH = ("v1beta2", "v1beta1")
@@ -154,7 +145,7 @@ def contract_references(group: str, version: str, kind: str) -> Iterator[Field]:
 def contract_specs(group: str, version: str, kind: str) -> Iterator[Field]:
     """The spec of another provider's identity."""
     if _CONTRACT_IDENTITY.fullmatch(kind):
-        yield Field.at("spec")
+        yield SPEC
 
 
 def configured_kind(settings: Settings, group: str, name: str) -> Kind | None:
@@ -182,7 +173,7 @@ def _contract_identity(settings: Settings, group: str, version: str, name: str) 
     match, configured = _CONTRACT_IDENTITY.fullmatch(name), configured_kind(settings, group, name)
     if match is None or not match[1]:
         return configured if match else None
-    return replace(configured or Kind(group, name, _plural(name), (version,)), namespaced=False)
+    return replace(configured or kind_named(group, name, version), namespaced=False)
 
 
 def _contract_provider(settings: Settings, identity: Kind) -> Provider:

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from keelhook.conversion.paths import Names, find, split
 from keelhook.webhooks.model.checks import stays_in_namespace
-from keelhook.webhooks.model.fields import ROOT, Field, in_any_order, text_at
+from keelhook.webhooks.model.fields import ROOT, SPEC, Field, in_any_order, text_at
 from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_DATA, METAL3_MACHINE
 from keelhook.webhooks.model.rule import Context, Fault, NotChecked, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.rules.nutanix import common as nutanix
 
-_SPEC = Field.at("spec")
 _NAME = ROOT / "name"
 _CONSUMER_KIND = Field.at("consumerRef.kind")
 # No controller makes such a write, so an outage of Keelhook stalls none of them.
@@ -77,7 +76,7 @@ def host_stays_in_namespace(view: View, context: Context) -> Iterator[Fault | No
 
 
 RULES = (
-    Rule("metal3-data-namespace", View, data_stays_in_namespace, (Target(METAL3_DATA, _SPEC),)),
+    Rule("metal3-data-namespace", View, data_stays_in_namespace, (Target(METAL3_DATA, SPEC),)),
     Rule(
         "nutanix-bootstrap-namespace",
         View,
@@ -88,6 +87,6 @@ RULES = (
         "host-namespace",
         View,
         host_stays_in_namespace,
-        (Target(BARE_METAL_HOST, _SPEC, registered=False, sent_if=_GAINS_A_FOREIGN_MACHINE),),
+        (Target(BARE_METAL_HOST, SPEC, registered=False, sent_if=_GAINS_A_FOREIGN_MACHINE),),
     ),
 )

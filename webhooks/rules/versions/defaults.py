@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 
+from keelhook.conversion import V1BETA2
+from keelhook.conversion.metal3 import CLUSTER_SPEC_AT
 from keelhook.conversion.paths import Json, read
 from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.kinds import METAL3_CLUSTER, METAL3_CLUSTER_TEMPLATE
 from keelhook.webhooks.model.rule import Fault
 
-_CLUSTER_SPECS = {
-    (METAL3_CLUSTER.api_version(), METAL3_CLUSTER.name): ("spec",),
-    (METAL3_CLUSTER.api_version(), METAL3_CLUSTER_TEMPLATE.name): ("spec", "template", "spec"),
-}
 #: The second is still there only if it holds a variable.
 _FIELDS = ("cloudProviderEnabled", "noCloudProvider")
 _CLOUD_PROVIDER = (
@@ -21,6 +18,6 @@ _CLOUD_PROVIDER = (
 
 def changed_defaults(obj: Json) -> Iterator[Fault]:
     """For a whole object that has just been converted to v1beta2."""
-    at = _CLUSTER_SPECS.get((obj["apiVersion"], obj["kind"]))
+    at = obj["apiVersion"] == V1BETA2 and CLUSTER_SPEC_AT.get(obj["kind"])
     if at and all(read(obj, (*at, name)) is None for name in _FIELDS):
         yield Fault(Field.of(at), _CLOUD_PROVIDER)

@@ -5,7 +5,7 @@ from typing import Any
 
 from keelhook.conversion import Registry, Table
 from keelhook.conversion.paths import Json, Path, items_at, walk
-from keelhook.webhooks.model.fields import Field
+from keelhook.webhooks.model.fields import API_VERSION, Field
 from keelhook.webhooks.model.kinds import split_api_version
 from keelhook.webhooks.model.rule import Fault
 from keelhook.webhooks.model.wording import either, quote
@@ -18,7 +18,6 @@ GROUPS = tuple(
     for prefix in ("", "addons.", "bootstrap.", "controlplane.", "infrastructure.", "ipam.")
 )
 _API_VERSIONS = tuple(f"{group}/{DEPRECATED}" for group in GROUPS)
-_API_VERSION = Field.at("apiVersion")
 
 
 def is_deprecated(api_version: Any) -> bool:
@@ -30,10 +29,10 @@ def manifest_faults(obj: Json, registry: Registry) -> Iterator[Fault]:
     if not is_deprecated(obj.get("apiVersion")):
         yield from _reference_faults(obj, registry)
     elif table := registry.find(obj["apiVersion"], obj.get("kind")):
-        yield Fault(_API_VERSION, f"{DEPRECATED} is deprecated; run {_command(table)}")
+        yield Fault(API_VERSION, f"{DEPRECATED} is deprecated; run {_command(table)}")
     else:
         advice = "move this kind once its provider has a newer version"
-        yield Fault(_API_VERSION, f"Cluster API's {DEPRECATED} contract is deprecated; {advice}")
+        yield Fault(API_VERSION, f"Cluster API's {DEPRECATED} contract is deprecated; {advice}")
 
 
 def stored_faults(obj: Json, registry: Registry) -> Iterator[Fault]:
@@ -44,7 +43,7 @@ def stored_faults(obj: Json, registry: Registry) -> Iterator[Fault]:
     last = {entry.get("manager", ""): entry.get("apiVersion") for entry in in_order}
     if managers := sorted(name for name, version in last.items() if is_deprecated(version)):
         message = f"the last write by {either(managers)} was in {DEPRECATED}, which is deprecated"
-        yield Fault(_API_VERSION, f"{message}; convert its files, or upgrade that client")
+        yield Fault(API_VERSION, f"{message}; convert its files, or upgrade that client")
     yield from _reference_faults(obj, registry)
 
 
