@@ -158,10 +158,6 @@ def _mutating_webhooks(catalog: Catalog, served: ServedApis) -> Iterator[Json]:
         yield _webhook(name, _rules(writes, served.old_only), policy) | writes_events
 
 
-def _extra_kinds(settings: Settings) -> list[Kind]:
-    return [extra.as_kind() for extra in settings.extra_kinds]
-
-
 def _registered_versions(kind: Kind, old_only: Set[Kind]) -> tuple[str, ...]:
     return (metal3.API.old_version,) if kind in old_only else kind.versions
 
@@ -170,7 +166,7 @@ def _judged_writes(catalog: Catalog, settings: Settings) -> Iterator[_Write]:
     for rule in catalog.rules:
         for kind in (target.kind for target in rule.targets if target.registered):
             yield from (_Write(kind, "", operation) for operation in rule.operations)
-    for kind in _extra_kinds(settings):
+    for kind in settings.configured_kinds:
         yield from (_Write(kind, "", operation) for operation in (CREATE, UPDATE))
 
 

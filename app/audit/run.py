@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from keelhook.app.audit.deprecations import deprecations, kinds_to_move
+from keelhook.app.audit.deprecations import kinds_to_move
 from keelhook.app.audit.policies import kinds_under_policy
 from keelhook.app.audit.survey import Survey
 from keelhook.app.check.crds import Crds
@@ -29,15 +29,17 @@ from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.engine.modes import ModeTable
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import lacks_namespace
-from keelhook.webhooks.model.fields import NAME, NAMESPACE, Json, text_at
+from keelhook.webhooks.model.fields import NAME, NAMESPACE, UID, Json, text_at
 from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_DATA_TEMPLATE, METAL3_KINDS, Kind
 from keelhook.webhooks.model.rule import Mode, Request
 from keelhook.webhooks.model.settings import Settings
+from keelhook.webhooks.model.shape import DEPRECATED_VERSION
 from keelhook.webhooks.model.verdict import Severity, Verdict
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.placement.checks import CHECKS, MISSING
 from keelhook.webhooks.placement.diagnosis import Problem
 from keelhook.webhooks.policies.validator import PolicyValidator
+from keelhook.webhooks.rules.versions.deprecated import stored_faults
 
 #: Told after each page: the kind, its objects so far, and how many are left if that is known.
 Progress = Callable[[str, int, int | None], None]
@@ -112,9 +114,9 @@ class Audit:
 
     def _is_guarded(self, kind: Kind) -> bool:
         """Whether admission sees it. An auditor's rights may end with the kinds that it sees."""
-        rules, extra = self._engine.catalog.rules, self._engine.settings.extra_kinds
+        rules = self._engine.catalog.rules
         registered = (target.kind for rule in rules for target in rule.targets if target.registered)
-        guarded = (*METAL3_KINDS, *registered, *(each.as_kind() for each in extra))
+        guarded = (*METAL3_KINDS, *registered, *self._engine.settings.configured_kinds)
         return any(each.crd_name == kind.crd_name for each in guarded)
 
     def _audit_kind(self, served: Kind, wanted: Kind) -> None:
@@ -156,11 +158,9 @@ class Audit:
         mode_table = ModeTable(CHECKS, self._engine.settings)
         for home, site in sites.items():
             for problem in self._survey.problems(site):
-                kind = problem.kind
-                request = Request(kind.group, kind.versions[0], kind.name, {}, namespace=home)
-                mode = mode_table.modes(request, self._cluster)[problem.check.id]
+                mode = mode_table.modes(problem.as_request(home), self._cluster)[problem.check.id]
                 if mode is not Mode.OFF:
-                    found[kind.name, home, problem.name].append(_reported(problem, mode))
+                    found[problem.kind.name, home, problem.name].append(_reported(problem, mode))
         for index, result in enumerate(self._report.results):
             if more := found.get((result.kind, result.namespace, result.name)):
                 self._report.results[index] = _with_findings(result, more)
@@ -197,8 +197,10 @@ class Audit:
         if kind.crd_name in self._with_rules:
             verdict = self._engine.validate(request, self._cluster)
         if kind.crd_name in self._to_move:
-            modes = self._engine.modes(request, self._cluster)
-            verdict.findings += deprecations(request, modes, self._registry)
+            uses = stored_faults(obj, self._registry)
+            verdict.findings += self._engine.graded(
+                DEPRECATED_VERSION.id, uses, request, self._cluster
+            )
         if self._policies:
             by_policies = self._policies.validate(request)
             verdict.findings += by_policies.findings
@@ -206,20 +208,10 @@ class Audit:
         if not (verdict.applied or verdict.findings):
             self._report.skipped += 1
             return
-        entries = tuple(
-            ReportedFinding(finding.rule, finding.severity, finding.message, str(finding.field))
-            for finding in verdict.findings
-        )
-        self._report.results.append(
-            Result(
-                kind.api_version(version),
-                kind.name,
-                namespace,
-                text_at(NAME, obj),
-                entries,
-                uid=obj["metadata"].get("uid", ""),
-            )
-        )
+        entries = tuple(map(ReportedFinding.of, verdict.findings))
+        name, uid = text_at(NAME, obj), text_at(UID, obj)
+        result = Result(kind.api_version(version), kind.name, namespace, name, entries, uid=uid)
+        self._report.results.append(result)
 
     def _note_old_writers(self, kind: Kind, old_api_version: str, obj: Json) -> None:
         last_writes: dict[str, str] = {}
@@ -255,9 +247,8 @@ def _cannot(error: ApiError) -> str:
 
 def _kinds(catalog: Catalog, settings: Settings) -> Iterator[Kind]:
     """What `install` would register, and every Metal3 kind for the sake of its writers."""
-    extra = (each.as_kind() for each in settings.extra_kinds)
     merged: dict[str, Kind] = {}
-    for kind in (*METAL3_KINDS, *catalog.judged_kinds(), *extra):
+    for kind in (*METAL3_KINDS, *catalog.judged_kinds(), *settings.configured_kinds):
         first = merged.setdefault(kind.crd_name, kind)
         if first not in METAL3_KINDS:
             together = tuple(dict.fromkeys(first.versions + kind.versions))

@@ -76,13 +76,7 @@ def located(
         for finding in verdict.findings
     ]
     findings = tuple(
-        ReportedFinding(
-            finding.rule,
-            finding.severity,
-            finding.message,
-            str(finding.field),
-            _place(file, document, *position),
-        )
+        ReportedFinding.of(finding, _place(file, document, *position))
         for position, finding in sorted(positions, key=lambda pair: pair[0])
     )
     obj = Field.of(at).read(document.value)

@@ -9,7 +9,6 @@ from keelhook.app.errors import UserError
 from keelhook.app.files.sources import find_inputs
 from keelhook.app.report.model import Place
 from keelhook.webhooks.documents.document import Document, is_manifest
-from keelhook.webhooks.documents.reader import ReadError, read_source
 from keelhook.webhooks.model.faults import Fault
 from keelhook.webhooks.model.fields import NAME, ROOT, Field, Json, text_at
 from keelhook.webhooks.model.views import UnreadableView, read_view
@@ -86,12 +85,7 @@ def read_policy_files(paths: Sequence[Path]) -> PolicyFiles:
     """Raises UserError, since a policy that is passed over would let everything through."""
     files = PolicyFiles()
     for given in find_inputs(paths):
-        try:
-            documents = read_source(given.read())
-        except ReadError as error:
-            place = Place(given.name, error.line, error.column)
-            raise UserError(f"{place}: {error.message}") from None
-        for part in (part for document in documents for part in document.parts()):
+        for part in (part for document in given.documents() for part in document.parts()):
             files.add(given.name, part)
     if paths and not files.places:
         names = ", ".join(map(str, paths))

@@ -117,4 +117,4 @@ def install(
         timeout=(20 if url else 300) if timeout is None else timeout,
     )
     writer = Writer(client, typer.echo, dry_run)
-    installing.install(writer, server, chosen, catalog, built_in_registry())
+    installing.Install(writer, server, chosen, catalog, built_in_registry()).run()

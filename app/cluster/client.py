@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 from urllib.parse import quote, urlencode
 
 import msgspec
@@ -36,6 +36,15 @@ MOST_TRIES = 10
 _DEFAULT_TIMEOUT = 30.0
 _BAD_TOKEN = "holds a line break or another character that HTTP forbids; correct it"
 _UNKNOWN_CALLER = "does not accept these credentials; they may be wrong or expired"
+
+
+class CallOptions(TypedDict, total=False):
+    """What `request` passes on to `open`."""
+
+    query: Query | None
+    content_type: str
+    accept: str
+    timeout: Timeout
 
 
 class ApiError(UserError):
@@ -96,29 +105,14 @@ class Client:
             raise ApiError(0, f"cannot get credentials: {error}") from error
 
     def request(
-        self,
-        method: str,
-        path: str,
-        body: Any = None,
-        *,
-        query: Query | None = None,
-        content_type: str = JSON,
-        accept: str = JSON,
-        timeout: Timeout = _DEFAULT_TIMEOUT,
+        self, method: str, path: str, body: Any = None, **options: Unpack[CallOptions]
     ) -> Json:
         """A throttled call is sent again, for as long as the pauses fit in `timeout`."""
+        timeout = options.get("timeout", _DEFAULT_TIMEOUT)
         deadline = time.monotonic() + (timeout[1] if isinstance(timeout, tuple) else timeout)
         for tries in range(1, MOST_TRIES + 1):
             try:
-                response = self.open(
-                    method,
-                    path,
-                    body,
-                    query=query,
-                    content_type=content_type,
-                    accept=accept,
-                    timeout=timeout,
-                )
+                response = self.open(method, path, body, **options)
                 break
             except ApiError as error:
                 pause = seconds_to_wait(error.status, error.retry_after)

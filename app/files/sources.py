@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from keelhook.app.errors import UserError
-from keelhook.webhooks.documents.reader import FILE_LIMITS, ReadError, Source, read_source
+from keelhook.webhooks.documents.reader import FILE_LIMITS, Document, ReadError, Source, read_source
 
 STDIN = Path("-")
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -38,6 +38,13 @@ class Input(Struct, frozen=True):
             raise ReadError(f"cannot be read: {error.strerror}") from None
         FILE_LIMITS.check_size(len(data))
         return Source.decode(data)
+
+    def documents(self) -> list[Document]:
+        """For a file that the command cannot do without. Raises UserError."""
+        try:
+            return read_source(self.read())
+        except ReadError as error:
+            raise UserError(f"{self.name}:{error.line}:{error.column}: {error.message}") from None
 
     def is_for_another_tool(self, source: Source, *, allow_empty: bool) -> bool:
         """Whether a file that cannot be parsed may be passed over, as a commented tsconfig.json.
@@ -89,11 +96,5 @@ def _walk(folder: Path, exclude: Sequence[str]) -> Iterator[Path]:
 
 def load_objects(paths: Iterable[Path]) -> list[dict[str, Any]]:
     """Every Kubernetes object in these files and folders."""
-    objects: list[dict[str, Any]] = []
-    for given in find_inputs(paths):
-        try:
-            documents = read_source(given.read())
-        except ReadError as error:
-            raise UserError(f"{given.name}:{error.line}:{error.column}: {error.message}") from None
-        objects.extend(found.value for document in documents for found in document.manifests())
-    return objects
+    documents = (document for given in find_inputs(paths) for document in given.documents())
+    return [found.value for document in documents for found in document.manifests()]

@@ -42,13 +42,7 @@ class InstallOptions:
     timeout: float
 
 
-def install(
-    writer: Writer, server: Server, options: InstallOptions, catalog: Catalog, registry: Registry
-) -> None:
-    _Install(writer, server, options, catalog, registry).run()
-
-
-class _Install:
+class Install:
     def __init__(
         self,
         writer: Writer,

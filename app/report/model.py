@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Self
 
 from msgspec import Struct
 
-from keelhook.webhooks.model.verdict import Severity
+from keelhook.webhooks.model.verdict import Finding, Severity
 
 #: Names for what is wrong with an input rather than with an object.
 UNREADABLE = "unreadable"
@@ -39,6 +40,10 @@ class ReportedFinding(Struct, frozen=True):
     field: str = ""
     #: None in a cluster.
     place: Place | None = None
+
+    @classmethod
+    def of(cls, finding: Finding, place: Place | None = None) -> Self:
+        return cls(finding.rule, finding.severity, finding.message, str(finding.field), place)
 
     def __str__(self) -> str:
         return f"{self.field}: {self.message}" if self.field else self.message

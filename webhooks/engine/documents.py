@@ -10,8 +10,6 @@ from keelhook.conversion import Registry
 from keelhook.webhooks.documents.document import Document, is_manifest
 from keelhook.webhooks.engine.engine import Engine
 from keelhook.webhooks.engine.failures import not_checked
-from keelhook.webhooks.engine.judging import grade
-from keelhook.webhooks.engine.ratchet import Ratchet
 from keelhook.webhooks.model.cluster import Cluster
 from keelhook.webhooks.model.fields import KIND, ROOT, Field, Json
 from keelhook.webhooks.model.rule import Fault, Mode, NotChecked, Reason, Request
@@ -65,12 +63,14 @@ class DocumentJudge(Struct, frozen=True):
             verdict = self._by_rules_and_schema(request)
         if not verdict.applied:
             faults = self.engine.known_kinds.faults(request)
-            verdict.findings += self._graded(request, [(WELL_FORMED.id, each) for each in faults])
+            verdict.findings += self.engine.graded(WELL_FORMED.id, faults, request, self.cluster)
         elif document.has_gaps and not self.partial:
             verdict.findings.append(not_checked(WELL_FORMED.id, ROOT, _GAP))
         if self.registry and is_manifest(request.object):
             uses = manifest_faults(request.object, self.registry)
-            verdict.findings += self._graded(request, [(DEPRECATED_VERSION.id, it) for it in uses])
+            verdict.findings += self.engine.graded(
+                DEPRECATED_VERSION.id, uses, request, self.cluster
+            )
         verdict.findings += self._repeated_keys(document, request)
         return verdict
 
@@ -90,7 +90,10 @@ class DocumentJudge(Struct, frozen=True):
                 if (detail.kind.group, detail.kind.name) == (request.group, request.kind)
             }
         if (faults := self._schema_faults(request, verdict.applied)) is not None:
-            by_schema = self._graded(request, faults)
+            by_schema: list[Finding] = []
+            for rule_id in (UNKNOWN_FIELD.id, SCHEMA.id):
+                results = (result for rule, result in faults if rule == rule_id)
+                by_schema += self.engine.graded(rule_id, results, request, self.cluster)
             verdict.findings += [*_not_yet_told(by_schema, verdict.findings)]
             verdict.applied = True
         return verdict
@@ -127,14 +130,6 @@ class DocumentJudge(Struct, frozen=True):
 
             mutated = jsonpatch.apply_patch(mutated, patch)
         return mutated
-
-    def _graded(self, request: Request, faults: RuleResults) -> list[Finding]:
-        modes = self.engine.modes(request, self.cluster) if faults else {}
-        return [
-            finding
-            for rule, fault in faults
-            for finding in grade(rule, modes, ROOT, [fault], request, Ratchet())
-        ]
 
     def _repeated_keys(self, document: Document, request: Request) -> Iterator[Finding]:
         if not document.repeated_keys:

@@ -1,6 +1,6 @@
 """Request to verdict or patch: the one engine behind `serve`, `check` and `audit`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -9,7 +9,7 @@ from keelhook.conversion import METAL3, Registry
 from keelhook.webhooks.catalog import BUILT_IN
 from keelhook.webhooks.engine import limits, patches, versions
 from keelhook.webhooks.engine.failures import unfinished
-from keelhook.webhooks.engine.judging import grade
+from keelhook.webhooks.engine.judging import Result, grade
 from keelhook.webhooks.engine.kind_rules import KindRules, rules_of_kind
 from keelhook.webhooks.engine.modes import ModeTable
 from keelhook.webhooks.engine.ratchet import Ratchet
@@ -83,11 +83,15 @@ class Engine:
         """Where the object is too deep or too large. Ask before judging one that may be."""
         if not self._rules_of(request.group, request.version, request.kind).known:
             return []
-        faults = [*limits.past_limits(request)]
-        if not faults:
+        return self.graded(shape.WELL_FORMED.id, limits.past_limits(request), request, cluster)
+
+    def graded(
+        self, rule_id: str, results: Iterable[Result], request: Request, cluster: Cluster
+    ) -> list[Finding]:
+        """What was found outside any rule's function, in the mode that this rule has."""
+        if not (results := [*results]):
             return []
-        modes = self.modes(request, cluster)
-        return [*grade(shape.WELL_FORMED.id, modes, ROOT, faults, request, Ratchet())]
+        return [*grade(rule_id, self.modes(request, cluster), ROOT, results, request, Ratchet())]
 
     def judge_manifest(
         self,
@@ -118,11 +122,8 @@ class Engine:
     def foreign_fields(self, request: Request, cluster: Cluster) -> list[Finding]:
         """What the API server would drop from this manifest before any webhook saw it."""
         table = self._rules_of(request.group, request.version, request.kind).table
-        if table is None:
-            return []
-        faults = versions.fields_of_the_other_version(request, table)
-        modes = self.modes(request, cluster)
-        return [*grade(shape.FOREIGN_FIELD.id, modes, ROOT, faults, request, Ratchet())]
+        faults = versions.fields_of_the_other_version(request, table) if table else ()
+        return self.graded(shape.FOREIGN_FIELD.id, faults, request, cluster)
 
     def manifest_request(
         self, obj: Json, *, namespace: str = "", partial: bool = False, old: Json | None = None

@@ -74,3 +74,7 @@ class Settings(Section):
     imds: Imds = Field(default_factory=Imds)
     cluster_classes: ClusterClasses = Field(default_factory=ClusterClasses)
     extra_kinds: list[ExtraKind] = []
+
+    @property
+    def configured_kinds(self) -> list[Kind]:
+        return [extra.as_kind() for extra in self.extra_kinds]

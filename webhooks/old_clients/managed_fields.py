@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from keelhook.conversion import Table, is_note
-from keelhook.conversion.paths import Names, put, read, take
+from keelhook.conversion.paths import Names, items_at, put, read, take
 from keelhook.webhooks.model.fields import Field, Json
 
 _ENTRIES = Field.at("metadata.managedFields")
@@ -115,8 +115,7 @@ def _is_note(owned_key: str) -> bool:
 
 
 def _entries(obj: Json) -> list[Json]:
-    entries = _ENTRIES.read(obj)
-    return [each for each in entries if isinstance(each, dict)] if isinstance(entries, list) else []
+    return [each for each in items_at(obj, "metadata", "managedFields") if isinstance(each, dict)]
 
 
 def _identity(entry: Json) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from keelhook.conversion.paths import items_at, key_of
 from keelhook.webhooks.model.fields import ANNOTATIONS, LABELS, NAME, Field, Json, map_at, text_at
 from keelhook.webhooks.model.kinds import (
     BARE_METAL_HOST,
@@ -24,7 +25,6 @@ from keelhook.webhooks.placement.references import default_of
 MOVE_LABEL = "clusterctl.cluster.x-k8s.io/move"
 FAILURE_DOMAINS = Field.at("spec.failureDomains")
 
-_OWNERS = Field.at("metadata.ownerReferences")
 _DELETED = Field.at("metadata.deletionTimestamp")
 _CLUSTER_NAME = Field.at("spec.clusterName")
 _SELECTED_DOMAIN = Field.at("spec.template.spec.hostSelector.matchLabels") / DOMAIN_LABEL
@@ -103,7 +103,7 @@ class Site:
         elif kind == BARE_METAL_HOST:
             self.hosts[name] = _host(obj)
         elif kind == METAL3_CLUSTER:
-            domains = [text_at(Field.at("name"), item) for item in _items(FAILURE_DOMAINS, obj)]
+            domains = [key_of(item, "name") for item in items_at(obj, "spec", "failureDomains")]
             # Until Cluster API has adopted it, the usual naming is all there is to go by.
             self.metal3_clusters[name] = SurveyedCluster([*_clusters_of(obj), name][0], domains)
 
@@ -144,11 +144,6 @@ def _clusters_of(obj: Json) -> list[str]:
 
 def _owners(obj: Json) -> Iterator[Json]:
     """Those that are objects of Cluster API or of a provider."""
-    for owner in _items(_OWNERS, obj):
+    for owner in items_at(obj, "metadata", "ownerReferences"):
         if owner["apiVersion"].partition("/")[0].endswith("cluster.x-k8s.io"):
             yield owner
-
-
-def _items(where: Field, obj: Json) -> list[Json]:
-    items = where.read(obj)
-    return items if isinstance(items, list) else []

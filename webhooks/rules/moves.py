@@ -6,14 +6,14 @@ from functools import wraps
 from inspect import getdoc
 from typing import TypeVar
 
-from keelhook.webhooks.model.fields import LABELS, Field
+from keelhook.conversion.paths import items_at, key_of
+from keelhook.webhooks.model.fields import LABELS
 from keelhook.webhooks.model.rule import Context, Fault, Request
 from keelhook.webhooks.model.views import View
 
 V = TypeVar("V", bound=View)
 Check = Callable[[V, Context], Iterable[Fault]]
 
-_MANAGED_FIELDS = Field.at("metadata.managedFields")
 _VELERO_RESTORE = LABELS / "velero.io/restore-name"
 _EXCUSE = "the object is being moved or restored"
 _IN_THE_REFERENCE = "An object that `clusterctl move` or a Velero restore creates is only warned."
@@ -26,10 +26,8 @@ def is_moved_or_restored(request: Request) -> bool:
     if _VELERO_RESTORE.read(request.object):
         return True
     # The API server has already entered the creator here. clusterctl removes its entry afterwards.
-    entries = _MANAGED_FIELDS.read(request.object)
-    return isinstance(entries, list) and any(
-        isinstance(entry, dict) and entry.get("manager") == "clusterctl" for entry in entries
-    )
+    entries = items_at(request.object, "metadata", "managedFields")
+    return any(key_of(entry, "manager") == "clusterctl" for entry in entries)
 
 
 def tolerated_in_a_move(check: Check[V]) -> Check[V]:
