@@ -1,8 +1,8 @@
 """Rules for a Metal3MachineTemplate's mapping, as a field and as an annotation."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from itertools import islice
 
 from keelhook.webhooks.model.checks import (
@@ -17,7 +17,6 @@ from keelhook.webhooks.model.kinds import (
     BARE_METAL_HOST,
     METAL3_DATA_TEMPLATE,
     METAL3_MACHINE_TEMPLATE,
-    Kind,
 )
 from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule, Target
 from keelhook.webhooks.model.selectors import label_value_faults
@@ -276,27 +275,21 @@ def _meaning(mapping: Mapping) -> set[tuple[str, str]]:
     return {(entry.failure_domain, entry.name) for entry in mapping.entries}
 
 
-def _rule(
-    rule_id: str,
-    check: Callable[[MappedTemplate, Context], Iterable[Fault | NotChecked]],
-    mode: Mode = Mode.DENY,
-    *watched: Kind,
-) -> Rule[MappedTemplate]:
-    reads = tuple(Reads(kind, watch=True, metadata_only=True) for kind in watched)
-    targets = (Target(METAL3_MACHINE_TEMPLATE),)
-    return Rule(rule_id, MappedTemplate, check, targets, mode=mode, reads=reads)
-
+_rule = partial(Rule, view=MappedTemplate, targets=(Target(METAL3_MACHINE_TEMPLATE),))
+_warning = partial(_rule, mode=Mode.WARN)
+_TEMPLATES = Reads(METAL3_DATA_TEMPLATE, watch=True, metadata_only=True)
+_HOSTS = Reads(BARE_METAL_HOST, watch=True, metadata_only=True)
 
 RULES = (
-    _rule("failure-domain-namespace", entries_stay_in_namespace),
-    _rule("failure-domain-unique", domains_are_unique),
-    _rule("failure-domain-name", domains_fit_a_label),
-    _rule("failure-domain-count", mapping_is_short),
-    _rule("failure-domain-reference", entries_name_a_data_template),
-    _rule("failure-domain-annotation", annotation_is_a_list),
-    _rule("failure-domain-annotation-quotes", annotation_quotes_its_text, Mode.WARN),
-    _rule("failure-domain-annotation-ignored", annotation_agrees_with_field, Mode.WARN),
-    _rule("failure-domain-default", mapping_has_a_default, Mode.WARN),
-    _rule("failure-domain-template-exists", data_templates_exist, Mode.WARN, METAL3_DATA_TEMPLATE),
-    _rule("failure-domain-has-hosts", domains_have_hosts, Mode.WARN, BARE_METAL_HOST),
+    _rule("failure-domain-namespace", check=entries_stay_in_namespace),
+    _rule("failure-domain-unique", check=domains_are_unique),
+    _rule("failure-domain-name", check=domains_fit_a_label),
+    _rule("failure-domain-count", check=mapping_is_short),
+    _rule("failure-domain-reference", check=entries_name_a_data_template),
+    _rule("failure-domain-annotation", check=annotation_is_a_list),
+    _warning("failure-domain-annotation-quotes", check=annotation_quotes_its_text),
+    _warning("failure-domain-annotation-ignored", check=annotation_agrees_with_field),
+    _warning("failure-domain-default", check=mapping_has_a_default),
+    _warning("failure-domain-template-exists", check=data_templates_exist, reads=(_TEMPLATES,)),
+    _warning("failure-domain-has-hosts", check=domains_have_hosts, reads=(_HOSTS,)),
 )

@@ -21,9 +21,9 @@ from keelhook.webhooks.model.rule import (
 from keelhook.webhooks.model.views import Reference, View
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.data_template import (
-    DATA_TEMPLATE_SPEC,
     DataTemplateSpec,
     StaticNetwork,
+    data_template_rule,
     field_at,
 )
 
@@ -172,13 +172,8 @@ def rendered_inputs_are_fixed(view: View, context: Context) -> Iterator[Fault]:
 
 
 RULES = (
-    Rule(
-        "metal3-host-interface",
-        DataTemplateSpec,
-        host_interfaces_have_one_source,
-        DATA_TEMPLATE_SPEC,
-    ),
-    Rule("metal3-network-pool", DataTemplateSpec, static_networks_have_a_pool, DATA_TEMPLATE_SPEC),
+    data_template_rule("metal3-host-interface", check=host_interfaces_have_one_source),
+    data_template_rule("metal3-network-pool", check=static_networks_have_a_pool),
     Rule(
         "metal3-data-name",
         Data,

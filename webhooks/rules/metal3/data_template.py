@@ -1,7 +1,7 @@
 """The view of a Metal3DataTemplate's spec. Its rules share it, so that it is read only once."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +10,7 @@ import pydantic
 from keelhook.conversion.metal3 import POOL_GROUP
 from keelhook.webhooks.model.fields import SPEC, Field
 from keelhook.webhooks.model.kinds import METAL3_DATA_TEMPLATE
-from keelhook.webhooks.model.rule import Target
+from keelhook.webhooks.model.rule import Rule, Target
 from keelhook.webhooks.model.views import View
 
 DATA_TEMPLATE_SPEC = (Target(METAL3_DATA_TEMPLATE, SPEC),)
@@ -235,6 +235,9 @@ class DataTemplateSpec(View):
         services = self.network_data and self.network_data.services
         if services and services.pool_name:
             yield PoolUse(("networkData", "services", "dnsFromIPPool"), services.pool_name)
+
+
+data_template_rule = partial(Rule, view=DataTemplateSpec, targets=DATA_TEMPLATE_SPEC)
 
 
 def _reference_or_name(

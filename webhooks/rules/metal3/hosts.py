@@ -14,7 +14,7 @@ from keelhook.webhooks.model.selectors import (
 )
 from keelhook.webhooks.model.wording import either, quote
 from keelhook.webhooks.rules.metal3.clusters import CLUSTER_SPECS, ClusterSpec
-from keelhook.webhooks.rules.metal3.machines import MACHINE_SPECS, MachineSpec
+from keelhook.webhooks.rules.metal3.machines import MachineSpec, machine_rule
 from keelhook.webhooks.rules.metal3.versions import entry_name
 from keelhook.webhooks.rules.moves import tolerated_in_a_move
 
@@ -126,13 +126,7 @@ def machine_domain_is_a_label_value(spec: MachineSpec, context: Context) -> Iter
 
 
 RULES = (
-    Rule("metal3-host-selector", MachineSpec, host_selector_is_valid, MACHINE_SPECS),
+    machine_rule("metal3-host-selector", check=host_selector_is_valid),
     Rule("metal3-cluster-domains", ClusterSpec, cluster_domains_are_label_values, CLUSTER_SPECS),
-    Rule(
-        "metal3-machine-domain",
-        MachineSpec,
-        machine_domain_is_a_label_value,
-        MACHINE_SPECS,
-        mode=Mode.WARN,
-    ),
+    machine_rule("metal3-machine-domain", check=machine_domain_is_a_label_value, mode=Mode.WARN),
 )

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.rule import Context, Fault, Mode, Rule
+from keelhook.webhooks.model.rule import Context, Fault, Mode
 from keelhook.webhooks.model.urls import url_problem
 from keelhook.webhooks.model.wording import quote
-from keelhook.webhooks.rules.metal3.machines import MACHINE_SPECS, MachineSpec
+from keelhook.webhooks.rules.metal3.machines import MachineSpec, machine_rule
 
 _URL = Field.at("image.url")
 _CHECKSUM = Field.at("image.checksum")
@@ -56,8 +56,6 @@ def checksum_fits_its_type(spec: MachineSpec, context: Context) -> Iterator[Faul
 
 
 RULES = (
-    Rule(
-        "metal3-image-scheme", MachineSpec, image_can_be_downloaded, MACHINE_SPECS, mode=Mode.WARN
-    ),
-    Rule("metal3-checksum", MachineSpec, checksum_fits_its_type, MACHINE_SPECS, mode=Mode.WARN),
+    machine_rule("metal3-image-scheme", check=image_can_be_downloaded, mode=Mode.WARN),
+    machine_rule("metal3-checksum", check=checksum_fits_its_type, mode=Mode.WARN),
 )

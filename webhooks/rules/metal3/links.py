@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from keelhook.webhooks.model.checks import holds_variable, variable_in
 from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule
+from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason
 from keelhook.webhooks.model.wording import either, quote
 from keelhook.webhooks.rules.metal3.data_template import (
-    DATA_TEMPLATE_SPEC,
     Bond,
     DataTemplateSpec,
     KeyedPath,
     Vlan,
+    data_template_rule,
     field_at,
 )
 from keelhook.webhooks.rules.metal3.versions import entry_name
@@ -137,12 +137,11 @@ def _ids_are_unfilled(spec: DataTemplateSpec, context: Context) -> bool:
     )
 
 
-RULES = tuple(
-    Rule(rule_id, DataTemplateSpec, check, DATA_TEMPLATE_SPEC, mode=mode)
-    for rule_id, check, mode in (
-        ("metal3-link-mac", mac_addresses_can_be_rendered, Mode.DENY),
-        ("metal3-link-mac-sources", mac_addresses_have_one_source, Mode.WARN),
-        ("metal3-bond-parameter", bond_parameters_are_free, Mode.DENY),
-        ("metal3-link-reference", links_are_defined, Mode.WARN),
-    )
+RULES = (
+    data_template_rule("metal3-link-mac", check=mac_addresses_can_be_rendered),
+    data_template_rule(
+        "metal3-link-mac-sources", check=mac_addresses_have_one_source, mode=Mode.WARN
+    ),
+    data_template_rule("metal3-bond-parameter", check=bond_parameters_are_free),
+    data_template_rule("metal3-link-reference", check=links_are_defined, mode=Mode.WARN),
 )

@@ -1,6 +1,7 @@
 """Metal3Machine and Metal3MachineTemplate."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from keelhook.webhooks.model.checks import one_of, stays_in_namespace, variable_in
 from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Field
@@ -149,18 +150,12 @@ def _is_oci(url: str) -> bool:
 
 
 MACHINE_SPECS = (Target(METAL3_MACHINE, SPEC), Target(METAL3_MACHINE_TEMPLATE, TEMPLATE_SPEC))
+machine_rule = partial(Rule, view=MachineSpec, targets=MACHINE_SPECS)
 
 RULES = (
-    Rule(
-        "metal3-data-template-namespace",
-        MachineSpec,
-        data_template_stays_in_namespace,
-        MACHINE_SPECS,
-    ),
-    Rule("metal3-secret-namespace", MachineSpec, secrets_stay_in_namespace, MACHINE_SPECS),
-    Rule("metal3-image", MachineSpec, image_can_be_deployed, MACHINE_SPECS),
-    Rule(
-        "metal3-oci-checksum", MachineSpec, oci_image_has_no_checksum, MACHINE_SPECS, mode=Mode.WARN
-    ),
-    Rule("metal3-machine-values", MachineSpec, values_are_supported, MACHINE_SPECS),
+    machine_rule("metal3-data-template-namespace", check=data_template_stays_in_namespace),
+    machine_rule("metal3-secret-namespace", check=secrets_stay_in_namespace),
+    machine_rule("metal3-image", check=image_can_be_deployed),
+    machine_rule("metal3-oci-checksum", check=oci_image_has_no_checksum, mode=Mode.WARN),
+    machine_rule("metal3-machine-values", check=values_are_supported),
 )

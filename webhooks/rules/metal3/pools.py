@@ -9,13 +9,13 @@ from keelhook.webhooks.model.checks import NO_NAMESPACE, namespace_is_known
 from keelhook.webhooks.model.cluster import ObjectKey, Reads, prefetch
 from keelhook.webhooks.model.fields import Field
 from keelhook.webhooks.model.kinds import Kind, kind_named
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule
+from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.data_template import (
-    DATA_TEMPLATE_SPEC,
     METAL3_POOL,
     DataTemplateSpec,
     PoolUse,
+    data_template_rule,
     field_at,
 )
 from keelhook.webhooks.rules.metal3.versions import written_as_v1beta1
@@ -176,20 +176,14 @@ def _key_of(use: PoolUse, home: str) -> ObjectKey | None:
 
 
 RULES = (
-    Rule("metal3-pool-name", DataTemplateSpec, pools_have_object_names, DATA_TEMPLATE_SPEC),
-    Rule("metal3-pool-kind", DataTemplateSpec, pool_names_mean_one_kind, DATA_TEMPLATE_SPEC),
-    Rule(
-        "metal3-metadata-pool-kind",
-        DataTemplateSpec,
-        meta_data_uses_metal3_pools,
-        DATA_TEMPLATE_SPEC,
-        mode=Mode.WARN,
+    data_template_rule("metal3-pool-name", check=pools_have_object_names),
+    data_template_rule("metal3-pool-kind", check=pool_names_mean_one_kind),
+    data_template_rule(
+        "metal3-metadata-pool-kind", check=meta_data_uses_metal3_pools, mode=Mode.WARN
     ),
-    Rule(
+    data_template_rule(
         "metal3-pool-exists",
-        DataTemplateSpec,
-        pools_exist,
-        DATA_TEMPLATE_SPEC,
+        check=pools_exist,
         mode=Mode.WARN,
         # Data templates are seldom written, so a watch would cost more than it saves.
         reads=tuple(Reads(kind, metadata_only=True) for kind in _READABLE.values()),

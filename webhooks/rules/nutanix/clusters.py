@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from keelhook.conversion.names import DNS_LABEL
@@ -184,18 +185,13 @@ def endpoint_host_stands_alone(spec: Spec, context: Context) -> Iterator[Fault]:
 
 
 _CLUSTERS = (CLUSTER, CLUSTER_TEMPLATE)
+_rule = partial(Rule, view=Spec, targets=_CLUSTERS)
 
 RULES = (
-    Rule("nutanix-namespace", Spec, prism_sources_stay_in_namespace, _CLUSTERS),
-    Rule("nutanix-prism-central", Spec, prism_can_be_reached, _CLUSTERS),
-    Rule("nutanix-endpoint-host", Spec, endpoint_host_stands_alone, _CLUSTERS),
+    _rule("nutanix-namespace", check=prism_sources_stay_in_namespace),
+    _rule("nutanix-prism-central", check=prism_can_be_reached),
+    _rule("nutanix-endpoint-host", check=endpoint_host_stands_alone),
     Rule("nutanix-trust-bundle", Spec, inline_trust_bundle_has_data, (CLUSTER,), mode=Mode.WARN),
     Rule("nutanix-failure-domains", Spec, failure_domains_are_sound, (*_CLUSTERS, FAILURE_DOMAIN)),
-    Rule(
-        "nutanix-failure-domain-name",
-        Spec,
-        failure_domain_names_are_plain,
-        _CLUSTERS,
-        mode=Mode.WARN,
-    ),
+    _rule("nutanix-failure-domain-name", check=failure_domain_names_are_plain, mode=Mode.WARN),
 )

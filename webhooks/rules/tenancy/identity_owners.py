@@ -1,6 +1,7 @@
 """What the owner of an identity is told when creating or changing it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from keelhook.webhooks.model.checks import one_of
 from keelhook.webhooks.model.cluster import Reads
@@ -160,18 +161,12 @@ def _own_key(provider: Provider, context: Context) -> IdentityKey:
 
 _IDENTITIES = tuple(Target(kind, SPEC) for kind in IDENTITY_KINDS)
 _CLUSTERS = {target.kind: None for provider in PROVIDERS for target in provider.clusters}
+_rule = partial(Rule, view=IdentitySpec, targets=_IDENTITIES, adopts=contract_specs)
 
 RULES = (
-    Rule("identity-selector", IdentitySpec, selector_is_valid, _IDENTITIES, adopts=contract_specs),
+    _rule("identity-selector", check=selector_is_valid),
     Rule("identity-contract", IdentitySpec, identity_follows_contract, (), adopts=contract_specs),
-    Rule(
-        "identity-open",
-        IdentitySpec,
-        identity_is_not_open,
-        _IDENTITIES,
-        mode=Mode.WARN,
-        adopts=contract_specs,
-    ),
+    _rule("identity-open", check=identity_is_not_open, mode=Mode.WARN),
     Rule(
         "identity-cycle",
         IdentitySpec,
@@ -181,15 +176,12 @@ RULES = (
         only_when_changed=True,
         reads=IDENTITY_READS,
     ),
-    Rule(
+    _rule(
         "identity-narrowed",
-        IdentitySpec,
-        clusters_keep_their_identity,
-        _IDENTITIES,
+        check=clusters_keep_their_identity,
         mode=Mode.WARN,
         operations=(UPDATE,),
         only_when_changed=True,
         reads=(*IDENTITY_READS, *map(Reads, _CLUSTERS)),
-        adopts=contract_specs,
     ),
 )

@@ -1,6 +1,7 @@
 """Whether a cluster, control plane or template may use the identity that it names."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from keelhook.webhooks.model.checks import NO_NAMESPACE, holds_variable, one_of
 from keelhook.webhooks.model.cluster import ReadFailed, Reads
@@ -138,31 +139,11 @@ def _refusal(access: Access, named: IdentityKey, namespace: str) -> str:
     return f"{who} does not admit {whom}; ask its owner to allow it, {fix}"
 
 
+_rule = partial(Rule, view=IdentityRef, targets=HOLDERS, adopts=contract_references)
+_reading_rule = partial(_rule, only_when_changed=True, reads=IDENTITY_READS)
+
 RULES = (
-    Rule(
-        "identity-allowed",
-        IdentityRef,
-        identity_admits_namespace,
-        HOLDERS,
-        only_when_changed=True,
-        reads=IDENTITY_READS,
-        adopts=contract_references,
-    ),
-    Rule(
-        "identity-exists",
-        IdentityRef,
-        identity_exists,
-        HOLDERS,
-        mode=Mode.WARN,
-        only_when_changed=True,
-        reads=IDENTITY_READS,
-        adopts=contract_references,
-    ),
-    Rule(
-        "identity-reference",
-        IdentityRef,
-        reference_is_well_made,
-        HOLDERS,
-        adopts=contract_references,
-    ),
+    _reading_rule("identity-allowed", check=identity_admits_namespace),
+    _reading_rule("identity-exists", check=identity_exists, mode=Mode.WARN),
+    _rule("identity-reference", check=reference_is_well_made),
 )
