@@ -52,7 +52,9 @@ def api(group: str) -> Api:
 def table(group: str, kind: str, *steps: Step, needs_spec: bool = True) -> SpecTable:
     """A kind whose spec differs by `steps`, and holds no empty values in v1beta2."""
     limit = Limit(required=True) if needs_spec else None
-    return SpecTable(api(group), kind, Within("spec", *steps, PRUNE), Omit("spec", {}, limit=limit))
+    return SpecTable(
+        api(group), kind, Within("spec", *steps, PRUNE), Omit("spec", {}).limited(limit)
+    )
 
 
 def required(*paths: str) -> tuple[Step, ...]:

@@ -1,6 +1,8 @@
 """Facts about many fields, arranged so that one walk over an object finds them all."""
 
 from collections.abc import Collection, Mapping
+from functools import cache
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from keelhook.conversion.paths import ABSENT, Names, Path
@@ -48,3 +50,14 @@ class FieldTree(Generic[Fact]):
         elif self._items and isinstance(value, list):
             for index, item in enumerate(value):
                 self._items._visit(item, (*path, index), found)
+
+
+def find(root: Any, *patterns: Names) -> list[tuple[Path, Any]]:
+    """Each value at one of these paths, in the order of the patterns. Null counts as absent."""
+    found = sorted(_ranked(patterns).find(root), key=itemgetter(2))
+    return [(path, value) for path, value, _ in found]
+
+
+@cache
+def _ranked(patterns: tuple[Names, ...]) -> FieldTree[int]:
+    return FieldTree({pattern: rank for rank, pattern in enumerate(patterns)})

@@ -38,7 +38,7 @@ def cidr_blocks(subnets: str) -> list[str]:
 TYPE_FIELDS = (Ineffective("apiVersion"), Ineffective("kind"))
 COMPONENT = (Arguments("extraArgs"), Each("extraVolumes", "hostPath", Omit("readOnly")))
 NODE_REGISTRATION = Within("nodeRegistration", Arguments("kubeletExtraArgs"))
-LOCAL_ENDPOINT = Within("localAPIEndpoint", Omit("bindPort", 0, limit=Limit(1)))
+LOCAL_ENDPOINT = Within("localAPIEndpoint", Omit("bindPort", 0).limited(Limit(1)))
 NEW_TIMEOUTS = ("kubeletHealthCheck", "kubernetesAPICall", "etcdAPICall", "discovery")
 
 CLUSTER_CONFIGURATION = (
@@ -122,7 +122,7 @@ def control_plane_spec(*machine_template: Step, strategy_type: Step) -> tuple[St
             *deletion("spec.deletion"),
         ),
         Move("rolloutAfter", to="rollout.after"),
-        Within("rolloutBefore", Omit("certificatesExpiryDays", 0, limit=Limit(7))),
+        Within("rolloutBefore", Omit("certificatesExpiryDays", 0).limited(Limit(7))),
         Move("rolloutBefore", to="rollout.before"),
         Within("rolloutStrategy", strategy_type),
         Move("rolloutStrategy", to="rollout.strategy"),

@@ -37,7 +37,7 @@ def texts(*paths: str) -> tuple[Step, ...]:
 
 
 def optional_text(name: str) -> Step:
-    return OmitEmpty(name, limit=USUAL)
+    return OmitEmpty(name).limited(USUAL)
 
 
 def keyed_list(
@@ -69,15 +69,15 @@ TEMPLATE_METADATA = AddedMaps("metadata", "labels", "annotations")
 
 FAILURE_DOMAINS = (
     OmitEmpty("failureDomains", {}),
-    MapToList("failureDomains", limit=Limit(1, 100)),
+    MapToList("failureDomains").limited(Limit(1, 100)),
     Limited("failureDomains.*.name", Limit(1, 256)),
 )
 
 CLUSTER_SPEC = (
     Within(
         "controlPlaneEndpoint",
-        OmitEmpty("host", required=True, limit=USUAL),
-        Int32("port", omit_zero=True, required=True, limit=Limit(1, 65535)),
+        OmitEmpty("host", required=True).limited(USUAL),
+        Int32("port", omit_zero=True, required=True).limited(Limit(1, 65535)),
     ),
     OmitEmpty("controlPlaneEndpoint", {}),
     Negation("noCloudProvider", of="cloudProviderEnabled"),
@@ -105,7 +105,7 @@ CLUSTER_SPEC_AT = {CLUSTER.kind: ("spec",), CLUSTER_TEMPLATE.kind: ("spec", "tem
 
 MACHINE_SPEC = (
     optional_text("providerID"),
-    OmitEmpty("failureDomain", limit=Limit(1, 256)),
+    OmitEmpty("failureDomain").limited(Limit(1, 256)),
     OmitBlank("customDeploy", "method"),
     *texts("customDeploy.method"),
     Limited("image.url", Limit(1, 512, format="uri")),
@@ -122,7 +122,10 @@ MACHINE_SPEC = (
     Within(
         "hostSelector",
         *keyed_list(
-            "matchExpressions", "key", *texts("key", "values.*"), Set("values", limit=Limit(0, 512))
+            "matchExpressions",
+            "key",
+            *texts("key", "values.*"),
+            Set("values").limited(Limit(0, 512)),
         ),
     ),
 )
@@ -169,8 +172,8 @@ def entries(name: str, *steps: Step) -> tuple[Step, ...]:
 
 
 def from_pool(what: str) -> tuple[Step, ...]:
-    group = OmitEmpty("apiGroup", required=True, default=POOL_GROUP, limit=USUAL)
-    kind = OmitEmpty("kind", required=True, default="IPPool", limit=USUAL)
+    group = OmitEmpty("apiGroup", required=True, default=POOL_GROUP).limited(USUAL)
+    kind = OmitEmpty("kind", required=True, default="IPPool").limited(USUAL)
     return (
         *entries(f"{what}FromIPPool", *texts("name"), group, kind),
         Move(f"{what}FromIPPool", to=f"{what}FromPool"),
@@ -186,8 +189,8 @@ META_DATA = (
     *entries("fromHostInterfaces", optional_text("interface"), ExplicitZero("fromBootMAC", False)),
     *entries(
         "indexes",
-        Int32("offset", limit=Limit(0)),
-        Int32("step", omit_zero=True, default=1, limit=Limit(1)),
+        Int32("offset").limited(Limit(0)),
+        Int32("step", omit_zero=True, default=1).limited(Limit(1)),
         optional_text("prefix"),
         optional_text("suffix"),
     ),
@@ -200,23 +203,23 @@ META_DATA = (
 LINK = (
     *texts("id", "macAddress.fromAnnotation.annotation"),
     Limited("name", Limit(1, 15)),
-    Int32("mtu", omit_zero=True, default=1500, limit=Limit(1280, 9000)),
+    Int32("mtu", omit_zero=True, default=1500).limited(Limit(1280, 9000)),
     Within("macAddress", optional_text("string"), optional_text("fromHostInterface")),
 )
 
 BOND = (
     *LINK,
-    Set("bondLinks", limit=Limit(0, 512)),
+    Set("bondLinks").limited(Limit(0, 512)),
     OmitEmpty("bondXmitHashPolicy"),
     OmitEmpty("parameters", {}),
-    ValuesToList(
-        "parameters", limit=Limit(1, 512, required=True, advice="give the bond at least one")
+    ValuesToList("parameters").limited(
+        Limit(1, 512, required=True, advice="give the bond at least one")
     ),
     *texts("bondLinks.*", "parameters.*.name"),
     Limited("parameters.*.value", Limit(format="object")),
 )
 
-VLAN = (*LINK, *texts("vlanLink"), Int32("vlanID", limit=Limit(0, 4096)))
+VLAN = (*LINK, *texts("vlanLink"), Int32("vlanID").limited(Limit(0, 4096)))
 
 LINKS = (
     *keyed_list("ethernets", "id", *LINK, limit=Limit(1, 32)),
@@ -232,13 +235,13 @@ POOL_REFERENCE = (
     Within(
         "fromPoolRef",
         Limited("name", DNS_NAME),
-        NewDefault("apiGroup", POOL_GROUP, limit=DNS_NAME),
-        OmitEmpty("kind", required=True, default="IPPool", limit=KIND_NAME),
+        NewDefault("apiGroup", POOL_GROUP).limited(DNS_NAME),
+        OmitEmpty("kind", required=True, default="IPPool").limited(KIND_NAME),
     ),
 )
 
 SERVICES = Within(
-    "services", Set("dns", omit_empty=True, limit=USUAL), optional_text("dnsFromIPPool")
+    "services", Set("dns", omit_empty=True).limited(USUAL), optional_text("dnsFromIPPool")
 )
 
 
@@ -246,7 +249,7 @@ def networks(name: str, *steps: Step, bits: int) -> tuple[Step, ...]:
     routes = keyed_list(
         "routes",
         "network",
-        Int32("prefix", limit=Limit(0, bits)),
+        Int32("prefix").limited(Limit(0, bits)),
         Within("gateway", optional_text("fromIPPool"), *POOL_REFERENCE),
         SERVICES,
     )
@@ -257,7 +260,7 @@ NETWORKS = (
     *networks("ipv4", optional_text("ipAddressFromIPPool"), *POOL_REFERENCE, bits=32),
     *networks(
         "ipv6",
-        OmitEmpty("ipAddressFromIPPool", required=True, limit=USUAL),
+        OmitEmpty("ipAddressFromIPPool", required=True).limited(USUAL),
         *POOL_REFERENCE,
         bits=128,
     ),
@@ -288,7 +291,7 @@ DATA = Table(
         Reference("claim", required=True),
         Reference("template", required=True),
         ExplicitZero("index", 0),
-        Int32("index", limit=Limit(0)),
+        Int32("index").limited(Limit(0)),
     ),
     Within("status", OmitEmpty("errorMessage"), ExplicitZero("ready", False)),
 )
@@ -305,8 +308,8 @@ DATA_CLAIM = Table(
 STRATEGY = Within(
     "strategy",
     OmitEmpty("type"),
-    Int32("retryLimit", omit_zero=True, default=1, limit=Limit(1)),
-    Seconds("timeout", to="timeoutSeconds", default=600, limit=Limit(100)),
+    Int32("retryLimit", omit_zero=True, default=1).limited(Limit(1)),
+    Seconds("timeout", to="timeoutSeconds", default=600).limited(Limit(100)),
 )
 
 REMEDIATION_STATUS = Within("status", OmitEmpty("phase"), Int32("retryCount", omit_zero=True))

@@ -33,6 +33,11 @@ def path_of(place: KeyedPath) -> Path:
     return tuple(part.position if isinstance(part, ItemKey) else part for part in place)
 
 
+def pattern_of(path: Path) -> Names:
+    """With `*` for every index."""
+    return tuple("*" if isinstance(part, int) else part for part in path)
+
+
 def key_of(item: Any, field: str) -> str:
     """The key of a list's item, or "" if it has none."""
     key = item.get(field) if isinstance(item, dict) else None
@@ -118,24 +123,3 @@ def walk(value: Any, at: Path = ()) -> Iterator[tuple[Path, Any]]:
 def items_at(value: Any, *path: str) -> list[Any]:
     found = value_at(value, path)
     return found if isinstance(found, list) else []
-
-
-def find(root: Any, pattern: Names) -> list[tuple[Path, Any]]:
-    """Each value at a path in which `*` is every item of a list. Null counts as absent."""
-    found: list[tuple[Path, Any]] = []
-    _descend(root, pattern, (), found)
-    return found
-
-
-def _descend(value: Any, pattern: Names, path: Path, found: list[tuple[Path, Any]]) -> None:
-    for name in pattern[len(path) :]:
-        if name == "*":
-            for index, item in enumerate(value if isinstance(value, list) else ()):
-                _descend(item, pattern, (*path, index), found)
-            return
-        if not isinstance(value, dict):
-            return
-        value = value.get(name)
-        path += (name,)
-    if value is not None:
-        found.append((path, value))

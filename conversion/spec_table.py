@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from keelhook.conversion import upstream
+from keelhook.conversion.field_tree import find
 from keelhook.conversion.notes import UPSTREAM, decode, fit
 from keelhook.conversion.paths import (
     ABSENT,
@@ -12,8 +13,8 @@ from keelhook.conversion.paths import (
     KeyedPath,
     Names,
     Path,
-    find,
     path_of,
+    pattern_of,
     put,
     read,
     take,
@@ -120,10 +121,9 @@ class SpecTable(Table):
             each._replace(path=self._source_path(place, state)) for place, each in state.remarks
         ]
         message = f"its value is not known; what it stands for must have the form of {state.target}"
-        for pattern in self._changed_blocks[state.going_up]:
-            for path, value in find(obj, pattern):
-                if holds_variable(value):
-                    remarks.append(Remark(path, Impact.BY_HAND, message))
+        for path, value in find(obj, *self._changed_blocks[state.going_up]):
+            if holds_variable(value):
+                remarks.append(Remark(path, Impact.BY_HAND, message))
         return remarks
 
     def _source_path(self, place: KeyedPath, state: State) -> Path:
@@ -139,7 +139,7 @@ class SpecTable(Table):
         ]
 
     def _is_dropped(self, path: Path, going_up: bool) -> bool:
-        pattern = tuple("*" if isinstance(part, int) else part for part in path)
+        pattern = pattern_of(path)
         pairs = ((it.old, it.new) if going_up else (it.new, it.old) for it in self._of_spec)
         return any(own and not other and pattern[: len(own)] == own for own, other in pairs)
 

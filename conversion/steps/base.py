@@ -1,7 +1,7 @@
 """What a step is, and how a sequence of them runs."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from keelhook.conversion.declarations import Limit
 from keelhook.conversion.paths import Json, KeyedPath, Names, Path, read, split, with_value
@@ -48,6 +48,11 @@ class Step:
     #: With no notes to restore, the step runs only if this field is present. None is never.
     up_trigger: str | None = None
     down_trigger: str | None = None
+
+    def limited(self, limit: Limit | None) -> Self:
+        """Declares what the new version's schema asks of this step's field."""
+        self.limit = limit
+        return self
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         raise NotImplementedError

@@ -3,7 +3,6 @@
 from typing import Any
 
 from keelhook.conversion import shapes
-from keelhook.conversion.declarations import Limit
 from keelhook.conversion.paths import ItemKey, Json, KeyedPath
 from keelhook.conversion.steps.base import Step
 from keelhook.conversion.steps.state import State
@@ -17,10 +16,10 @@ class MapToList(Step):
     _key = "name"
     _is_order = staticmethod(shapes.texts)
 
-    def __init__(self, name: str, *, limit: Limit | None = None) -> None:
+    def __init__(self, name: str) -> None:
         self._name = self.up_trigger = self.down_trigger = name
         self.old = self.new = (name,)
-        self.limit, self.unique_by = limit, self._key
+        self.unique_by = self._key
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         entries = node.get(self._name)

@@ -23,11 +23,10 @@ class Omit(Step):
     null, which removes whatever value the base has.
     """
 
-    def __init__(self, name: str, zero: Any = False, *, limit: Limit | None = None) -> None:
+    def __init__(self, name: str, zero: Any = False) -> None:
         self._name, self._zero, self._is_zero = name, zero, shapes.one_of(zero)
         self.old = self.new = (name,)
         self.up_trigger = self.down_trigger = name
-        self.limit = limit
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         value, here = node.get(self._name), (*at, self._name)
@@ -116,20 +115,13 @@ class Fill(Step):
     """A field that one version requires, and the value that its absence meant in the other."""
 
     def __init__(
-        self,
-        name: str,
-        value: Any,
-        *,
-        going_up: bool = True,
-        needs_sibling: bool = False,
-        limit: Limit | None = None,
+        self, name: str, value: Any, *, going_up: bool = True, needs_sibling: bool = False
     ) -> None:
         """With `needs_sibling`, a block that holds nothing else is not filled, and can go."""
         self._name, self._value = name, value
         self._going_up, self._needs_sibling = going_up, needs_sibling
         self.old = self.new = (name,)
         self.up_trigger, self.down_trigger = (ALWAYS, None) if going_up else (None, ALWAYS)
-        self.limit = limit
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         is_missing = state.going_up == self._going_up and node.get(self._name) in (None, "")

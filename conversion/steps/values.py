@@ -28,12 +28,10 @@ class Respell(Step):
         to: str | None = None,
         filler: Any = None,
         default: Any = None,
-        limit: Limit | None = None,
     ) -> None:
         """`filler` goes where v1beta1 requires the field. `default` is the v1beta2 schema's."""
         self._old_name, self._new_name = name, to or name
         self.old, self.new = (name,), (self._new_name,)
-        self.limit = limit
         self._shape, self._filler, self._default = shape, filler, default
         # The API server fills in the default behind our back, which is not an edit.
         absent_forms = [] if default is None else [default]
@@ -105,18 +103,12 @@ class OmitEmpty(Respell):
     """v1beta2 forbids the empty value, and leaves the field out instead."""
 
     def __init__(
-        self,
-        name: str,
-        empty: Any = "",
-        *,
-        required: bool = False,
-        default: Any = None,
-        limit: Limit | None = None,
+        self, name: str, empty: Any = "", *, required: bool = False, default: Any = None
     ) -> None:
         """`required` is about v1beta1, which then gets the empty value as a filler."""
         self._empty = empty
         filler = empty if required else None
-        super().__init__(name, shapes.one_of(empty), filler=filler, default=default, limit=limit)
+        super().__init__(name, shapes.one_of(empty), filler=filler, default=default)
 
     def to_new(self, value: Any) -> Any:
         return None if value == self._empty else value
@@ -128,8 +120,8 @@ class NewDefault(OmitEmpty):
     Left out, it reads back left out. Otherwise every identical apply would be a change.
     """
 
-    def __init__(self, name: str, default: str, *, limit: Limit | None = None) -> None:
-        super().__init__(name, default=default, limit=limit)
+    def __init__(self, name: str, default: str) -> None:
+        super().__init__(name, default=default)
         self.up_trigger = ALWAYS
 
 
@@ -150,17 +142,9 @@ class Int32(Respell):
     """A number that no longer has 64 bits. One too large is left out, never wrapped."""
 
     def __init__(
-        self,
-        name: str,
-        *,
-        omit_zero: bool = False,
-        required: bool = False,
-        default: Any = None,
-        limit: Limit | None = None,
+        self, name: str, *, omit_zero: bool = False, required: bool = False, default: Any = None
     ) -> None:
-        super().__init__(
-            name, shapes.int64, filler=0 if required else None, default=default, limit=limit
-        )
+        super().__init__(name, shapes.int64, filler=0 if required else None, default=default)
         self._omit_zero = omit_zero
 
     def to_new(self, value: Any) -> Any:
@@ -177,8 +161,8 @@ class Set(Respell):
 
     unique_by = ""
 
-    def __init__(self, name: str, *, omit_empty: bool = False, limit: Limit | None = None) -> None:
-        super().__init__(name, shapes.texts, limit=limit)
+    def __init__(self, name: str, *, omit_empty: bool = False) -> None:
+        super().__init__(name, shapes.texts)
         self._omit_empty = omit_empty
 
     def to_new(self, value: Any) -> Any:
@@ -192,10 +176,8 @@ class Seconds(Respell):
 
     reshapes = True
 
-    def __init__(
-        self, name: str, *, to: str, default: int | None = None, limit: Limit | None = None
-    ) -> None:
-        super().__init__(name, shapes.text, to=to, default=default, limit=limit)
+    def __init__(self, name: str, *, to: str, default: int | None = None) -> None:
+        super().__init__(name, shapes.text, to=to, default=default)
 
     def to_new(self, value: Any) -> Any:
         length = durations.parse(value) if isinstance(value, str) else None

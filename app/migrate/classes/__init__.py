@@ -20,7 +20,8 @@ from keelhook.app.migrate.classes.templates import rewrite_template
 from keelhook.app.migrate.classes.values import ValueConverter
 from keelhook.app.migrate.classes.variables import empty_values_by_class, without_ip_family
 from keelhook.app.migrate.migration import Migration, Outcome
-from keelhook.conversion.paths import Json, Path, find, items_at, key_of, value_at, walk, with_value
+from keelhook.conversion.field_tree import find
+from keelhook.conversion.paths import Json, Path, items_at, key_of, value_at, walk, with_value
 from keelhook.conversion.variables import holds_variable
 from keelhook.webhooks.documents.document import Document
 from keelhook.webhooks.model.fields import NAME, text_at

@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path as FilePath
 from typing import Any, NamedTuple
 
-from keelhook.conversion.paths import Json, Path, find, items_at, value_at
+from keelhook.conversion.field_tree import find
+from keelhook.conversion.paths import Json, Path, items_at, value_at
 from keelhook.webhooks.documents.document import Document
 from keelhook.webhooks.model.fields import NAME, NAMESPACE, text_at
 

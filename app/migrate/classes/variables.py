@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from keelhook.app.migrate.migration import Migration, Outcome
+from keelhook.conversion.field_tree import find
 from keelhook.conversion.paths import (
     ABSENT,
     Json,
     Names,
     Path,
-    find,
     key_of,
     read,
     value_at,

@@ -13,7 +13,7 @@ from keelhook.app.migrate.kustomize.merge_patches import Rewritten
 from keelhook.app.migrate.kustomize.objects import DoesNotApply, Effect, ObjectConverter, as_json
 from keelhook.app.migrate.migration import Migration
 from keelhook.conversion import Table
-from keelhook.conversion.paths import ABSENT, Json, Path, same, value_at
+from keelhook.conversion.paths import ABSENT, Json, Path, pattern_of, same, value_at
 from keelhook.webhooks.model.wording import quote
 
 #: How many of the objects are asked for a proposal, which must then suit all of them.
@@ -129,7 +129,8 @@ def _alone(operation: Any, table: Table, run: Migration) -> list[Any]:
         if operation.get("op") != "add":
             # Only the base can tell where the entry is, so the build must fail until that is said.
             entry = f"{pointers.spell(path[:-1], like=pointer)}/INDEX_OF_{path[-1]}"
-            if not str(path[-1]).startswith("INDEX_OF_") and _is_keyed(table, path[:-1], target):
+            is_keyed = pattern_of(table.rename_path(path[:-1], target)) in table.keyed_lists
+            if is_keyed and not str(path[-1]).startswith("INDEX_OF_"):
                 return [operation | {"path": entry + "/value" * ("value" in operation)}]
             return [operation]
     try:
@@ -146,11 +147,6 @@ def _alone(operation: Any, table: Table, run: Migration) -> list[Any]:
         | {"path": pointers.spell(each.path, like=pointer), **each.source}
         for each in assignments
     ]
-
-
-def _is_keyed(table: Table, path: Path, api_version: str) -> bool:
-    renamed = table.rename_path(path, api_version)
-    return tuple("*" if isinstance(part, int) else part for part in renamed) in table.keyed_lists
 
 
 def _assembled(

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from keelhook.conversion.paths import Names, Path, find, split
+from keelhook.conversion.field_tree import find
+from keelhook.conversion.paths import split
 from keelhook.webhooks.model.checks import one_of, repeats
 from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Field, in_any_order
 from keelhook.webhooks.model.kinds import INFRASTRUCTURE, kind_named
@@ -65,7 +65,7 @@ def identifiers_are_consistent(view: View, context: Context) -> Iterator[Fault]:
     This covers images, clusters, projects, subnets, data sources and storage containers. A
     template may leave the value out, for a ClusterClass patch to fill.
     """
-    for path, value in _found(_IDENTIFIERS, context):
+    for path, value in find(context.part, *_IDENTIFIERS):
         where = in_any_order(path)
         identifier, malformed = read_view(Identifier, value)
         for fault in malformed:
@@ -98,7 +98,7 @@ def subnets_are_distinct(view: View, context: Context) -> Iterator[Fault]:
 
     Each entry becomes a network interface of the virtual machine.
     """
-    for path, subnets in _found(_SUBNETS, context):
+    for path, subnets in find(context.part, *_SUBNETS):
         if not isinstance(subnets, list):
             continue
         identifiers = (read_view(Identifier, subnet)[0] for subnet in subnets)
@@ -109,12 +109,6 @@ def subnets_are_distinct(view: View, context: Context) -> Iterator[Fault]:
         if len(subnets) > _MOST_SUBNETS:
             message = f"{len(subnets)} subnets are too many; list at most {_MOST_SUBNETS}"
             yield Fault(in_any_order(path), message, Reason.TOO_MANY, len(subnets))
-
-
-def _found(patterns: tuple[Names, ...], context: Context) -> Iterator[tuple[Path, Any]]:
-    spec = context.part
-    for pattern in patterns:
-        yield from find(spec, pattern)
 
 
 RULES = (

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from keelhook.conversion.paths import Names, find, split
+from keelhook.conversion.field_tree import find
+from keelhook.conversion.paths import Names, key_of, split
 from keelhook.webhooks.model.checks import stays_in_namespace
-from keelhook.webhooks.model.fields import ROOT, SPEC, Field, in_any_order, text_at
+from keelhook.webhooks.model.fields import SPEC, Field, in_any_order, text_at
 from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_DATA, METAL3_MACHINE
 from keelhook.webhooks.model.rule import Context, Fault, NotChecked, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.rules.nutanix import common as nutanix
 
-_NAME = ROOT / "name"
 _CONSUMER_KIND = Field.at("consumerRef.kind")
 # No controller makes such a write, so an outage of Keelhook stalls none of them.
 _GAINS_A_FOREIGN_MACHINE = """has(object.spec) && has(object.spec.consumerRef)
@@ -28,13 +28,10 @@ class LocalReferences:
         self._patterns: tuple[Names, ...] = tuple(map(split, paths))
 
     def faults(self, context: Context) -> Iterator[Fault | NotChecked]:
-        part, home = context.part, context.request.namespace
-        for pattern in self._patterns:
-            for path, reference in find(part, pattern):
-                namespace = reference.get("namespace") if isinstance(reference, dict) else None
-                if isinstance(namespace, str) and namespace != home:
-                    where, name = in_any_order((*path, "namespace")), text_at(_NAME, reference)
-                    yield from stays_in_namespace(where, namespace, name, context)
+        for path, reference in find(context.part, *self._patterns):
+            if (namespace := key_of(reference, "namespace")) not in ("", context.request.namespace):
+                where, name = in_any_order((*path, "namespace")), key_of(reference, "name")
+                yield from stays_in_namespace(where, namespace, name, context)
 
 
 _OF_DATA = LocalReferences(["template", "claim", "metaData", "networkData"])
