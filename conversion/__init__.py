@@ -7,11 +7,10 @@ functions and constants here are shortcuts for the Metal3 kinds.
 from collections.abc import Iterator
 
 from keelhook.conversion import metal3
-from keelhook.conversion.declarations import Difference, Limit
+from keelhook.conversion.declarations import Limit
 from keelhook.conversion.notes import is_incomplete, is_note
 from keelhook.conversion.paths import Json, Names, Path
 from keelhook.conversion.registry import GrowingRegistry, Registry
-from keelhook.conversion.remarks import Impact, Remark, Setting
 from keelhook.conversion.table import Api, Converted, Kept, Table
 
 __all__ = [
@@ -22,13 +21,9 @@ __all__ = [
     "V1BETA2",
     "Api",
     "Converted",
-    "Difference",
-    "Impact",
     "Kept",
     "Limit",
     "Registry",
-    "Remark",
-    "Setting",
     "Table",
     "added_paths",
     "built_in_registry",

@@ -1,6 +1,7 @@
 """Released functions that ask about a Metal3 kind by its name. New code asks a `Table`."""
 
-from keelhook.conversion import METAL3, V1BETA1, V1BETA2, Difference, Limit
+from keelhook.conversion import METAL3, V1BETA1, V1BETA2, Limit
+from keelhook.conversion.declarations import Difference
 from keelhook.conversion.paths import Names, split
 
 

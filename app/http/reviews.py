@@ -48,10 +48,9 @@ class Reviews:
         objects: Sequence[Json] | None = None,
         reader: Reader | None = None,
         submit_event: Callable[[Json, Event], None] | None = None,
-        worker: WorkerQueue | None = None,
     ) -> None:
         """Rules read the cluster through `reader`, else from `objects`, else not at all."""
-        self.worker = worker or WorkerQueue()
+        self.worker = WorkerQueue()
         self._catalog, self._registry, self._metrics = catalog, registry, metrics
         self._objects, self._reader, self._submit_event = objects, reader, submit_event
         self._given: Cluster = NoCluster()

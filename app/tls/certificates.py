@@ -14,7 +14,7 @@ from keelhook.app.errors import UserError
 from keelhook.app.tls.folder_store import FolderStore
 from keelhook.certs.issue import canonical_host
 from keelhook.certs.keeper import Keeper, Store
-from keelhook.certs.keyring import CERTIFICATE, KEY, Files, certificates_in, pem
+from keelhook.certs.keyring import CERTIFICATE, KEY, certificates_in, pem
 
 if TYPE_CHECKING:
     from keelhook.app.cluster.client import Client
@@ -24,17 +24,10 @@ _log = logging.getLogger(__name__)
 
 
 class Certificates:
-    def __init__(
-        self,
-        *,
-        source: str,
-        read: Callable[[], Files],
-        publish: Callable[[], None] | None,
-        client_ca: Path | None,
-    ) -> None:
-        self._source = source
-        self._read = read
-        self._publish = publish
+    def __init__(self, store: Store, keeper: Keeper | None, client_ca: Path | None) -> None:
+        """Without a `keeper`, someone else issues the certificate, and it is only reloaded."""
+        self._source, self._keeper = str(store), keeper
+        self._read = keeper.renew if keeper else store.read
         self._client_ca = client_ca
         self._loaded: tuple[bytes, bytes, bytes | None] | None = None
         self._complaints: dict[str, str] = {}
@@ -54,8 +47,8 @@ class Certificates:
             self._try_publishing()
 
     def _try_publishing(self) -> None:
-        if self._publish:
-            self._attempt("cannot keep the caBundles in step", self._publish)
+        if self._keeper:
+            self._attempt("cannot keep the caBundles in step", self._keeper.publish)
 
     def _attempt(self, consequence: str, step: Callable[[], None]) -> bool:
         try:
@@ -134,12 +127,8 @@ def open_certificates(
         raise UserError("nowhere to keep a certificate; give --cert-dir or --cert-secret")
     else:
         store = FolderStore(folder)
-    if reload_only:
-        return Certificates(source=str(store), read=store.read, publish=None, client_ca=client_ca)
-    keeper = Keeper(store, _names(hosts), lambda: datetime.now(UTC))
-    return Certificates(
-        source=str(store), read=keeper.renew, publish=keeper.publish, client_ca=client_ca
-    )
+    keeper = None if reload_only else Keeper(store, _names(hosts), lambda: datetime.now(UTC))
+    return Certificates(store, keeper, client_ca)
 
 
 def read_authorities(path: Path) -> bytes:

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from keelhook.app.files.envsubst import fill
-from keelhook.conversion import Impact, built_in_registry
+from keelhook.conversion import built_in_registry
+from keelhook.conversion.remarks import Impact
 from keelhook.webhooks.documents.text import Source
 from tests.support.api import Refused
 from tests.support.shared import SHARED, needs_shared

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 _SECRET = re.compile(r"kind\W+Secret\b")
-_LINE_END = re.compile(r"\r\n?|\n")
+LINE_END = re.compile(r"\r\n?|\n")
 
 
 class ReadError(Exception):
@@ -84,5 +84,5 @@ class Source:
     @cached_property
     def _line_starts(self) -> array[int]:
         starts = array("L", [0])
-        starts.extend(map(re.Match.end, _LINE_END.finditer(self.text)))
+        starts.extend(map(re.Match.end, LINE_END.finditer(self.text)))
         return starts

@@ -91,7 +91,7 @@ class Engine:
         """What was found outside any rule's function, in the mode that this rule has."""
         if not (results := [*results]):
             return []
-        return [*grade(rule_id, self.modes(request, cluster), ROOT, results, request, Ratchet())]
+        return [*grade(rule_id, ROOT, results, self._context(request, cluster), Ratchet())]
 
     def judge_manifest(
         self,
@@ -145,14 +145,16 @@ class Engine:
             partial=partial,
         )
 
+    def _context(self, request: Request, cluster: Cluster) -> Context:
+        return Context(request, cluster, self.settings, ROOT, self.modes(request, cluster))
+
     def _judge(self, kind: KindRules, request: Request, cluster: Cluster) -> list[Finding]:
-        context = Context(request, cluster, self.settings)
-        modes = self.modes(request, cluster)
+        context = self._context(request, cluster)
         findings: list[Finding] = []
         finished = True
         # Every rule gets its turn even if one must wait, so that all name their reads at once.
         for rules in kind.rules_for(request):
-            finished &= rules.judge(context, modes, findings, self._most_findings)
+            finished &= rules.judge(context, findings, self._most_findings)
         if not finished:
             raise WouldBlock
         if not findings:
@@ -164,17 +166,10 @@ class Engine:
     def _without_repeats(self, findings: list[Finding]) -> list[Finding]:
         # Two views of one field report its wrong type twice.
         distinct = {(finding.field.path, finding): None for finding in findings}
-        reported = {
-            path
-            for path, finding in distinct
-            if finding.rule not in self._deferring and finding.severity is not Severity.NOT_CHECKED
-        }
+        prior = [(path, each) for path, each in distinct if each.rule not in self._deferring]
+        reported = {path for path, each in prior if each.severity is not Severity.NOT_CHECKED}
         # A refusal never gives way to a warning, which would let the write through.
-        refused = {
-            path
-            for path, finding in distinct
-            if finding.rule not in self._deferring and finding.refuses
-        }
+        refused = {path for path, each in prior if each.refuses}
         return [
             finding
             for path, finding in distinct
@@ -186,7 +181,7 @@ class Engine:
         self, mutators: list[Mutator], request: Request, cluster: Cluster, mutation: Mutation
     ) -> Json:
         """The mutators share one copy. If one fails half-way, the others start on a new one."""
-        context = Context(request, cluster, self.settings, modes=self.modes(request, cluster))
+        context = self._context(request, cluster)
         draft: Json = patches.copy_of(request.object)
         reports: list[tuple[str, Any]] = []
         for mutator in mutators:

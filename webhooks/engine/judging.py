@@ -35,20 +35,18 @@ class ViewRules(Struct, frozen=True):
     #: The view's `has_nothing_to_judge`, if it has one.
     passes_over: Callable[[Json], bool] | None = None
 
-    def judge(
-        self, context: Context, modes: Modes, findings: list[Finding], most: int | None = None
-    ) -> bool:
+    def judge(self, context: Context, findings: list[Finding], most: int | None = None) -> bool:
         """Adds up to `most` findings for each rule. False if a rule has to wait for a read."""
-        request = context.request
+        request, modes = context.request, context.modes
         part = self.at.read(request.object)
         if part is None and (blocker := _blocker(self.at, request.object)) is not None:
-            return ViewRules(blocker, View, ()).judge(context, modes, findings)
+            return ViewRules(blocker, View, ()).judge(context, findings)
         try:
             if self.passes_over and isinstance(part, dict) and self.passes_over(part):
                 return True
             view, malformed = self._read(part)
             if malformed:
-                findings += self._malformed(malformed, request, modes, most)
+                findings += self._malformed(malformed, context, most)
             if view is None:
                 return True
         except Exception as error:
@@ -67,7 +65,7 @@ class ViewRules(Struct, frozen=True):
             try:
                 for first in (rest := iter(rule.check(view, context))):
                     results = _besides(blamed, chain([first], rest))
-                    findings += self._faulty(rule, results, context, modes, most)
+                    findings += self._faulty(rule, results, context, most)
                     break
             except WouldBlock:
                 finished = False
@@ -89,26 +87,21 @@ class ViewRules(Struct, frozen=True):
         active = [rule.id for rule in self.rules if modes[rule.id] is not _OFF]
         return max(active, key=lambda rule: BY_STRICTNESS.index(modes[rule]), default=None)
 
-    def _malformed(
-        self, faults: list[Fault], request: Request, modes: Modes, most: int | None
-    ) -> list[Finding]:
+    def _malformed(self, faults: list[Fault], context: Context, most: int | None) -> list[Finding]:
         """A wrong type is a fault for everyone. What else a view demands is its rule's opinion."""
-        ratchet = self._ratchet(request, lambda old_part: self._read(old_part)[1])
+        modes = context.modes
+        ratchet = self._ratchet(context.request, lambda old_part: self._read(old_part)[1])
         wrong_types = (fault for fault in faults if fault.reason is Reason.WRONG_TYPE)
-        graded = grade(WELL_FORMED.id, modes, self.at, wrong_types, request, ratchet)
-        findings = _first(most, graded, modes)
+        findings = _first(
+            most, grade(WELL_FORMED.id, self.at, wrong_types, context, ratchet), modes
+        )
         if (owner := self._strictest(modes)) is not None:
             others = (fault for fault in faults if fault.reason is not Reason.WRONG_TYPE)
-            findings += _first(most, grade(owner, modes, self.at, others, request, ratchet), modes)
+            findings += _first(most, grade(owner, self.at, others, context, ratchet), modes)
         return findings
 
     def _faulty(
-        self,
-        rule: Rule[Any],
-        results: Iterable[Result],
-        context: Context,
-        modes: Modes,
-        most: int | None,
+        self, rule: Rule[Any], results: Iterable[Result], context: Context, most: int | None
     ) -> list[Finding]:
         request = context.request
 
@@ -118,7 +111,7 @@ class ViewRules(Struct, frozen=True):
             return rule.check(old_view, replace(context, request=as_created)) if old_view else ()
 
         ratchet = self._ratchet(request, old_results)
-        return _first(most, grade(rule.id, modes, self.at, results, request, ratchet), modes)
+        return _first(most, grade(rule.id, self.at, results, context, ratchet), context.modes)
 
     def _ratchet(self, request: Request, check: Callable[[Any], Iterable[Result]]) -> Ratchet:
         if request.old is None:
@@ -128,14 +121,10 @@ class ViewRules(Struct, frozen=True):
 
 
 def grade(
-    rule_id: str,
-    modes: Modes,
-    at: Field,
-    results: Iterable[Result],
-    request: Request,
-    ratchet: Ratchet,
+    rule_id: str, at: Field, results: Iterable[Result], context: Context, ratchet: Ratchet
 ) -> Iterator[Finding]:
-    mode, part = modes[rule_id], at.read(request.object)
+    request = context.request
+    mode, part = context.modes[rule_id], at.read(request.object)
     if mode is _OFF:
         return
     for result in results:

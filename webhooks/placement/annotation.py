@@ -14,8 +14,9 @@ import yaml
 from keelhook.webhooks.documents.events import yaml_events
 from keelhook.webhooks.documents.scalars import needs_quotes
 from keelhook.webhooks.documents.text import ReadError, Source
+from keelhook.webhooks.model.fields import Field
 from keelhook.webhooks.model.wording import quote
-from keelhook.webhooks.placement.entries import MappingEntry, ParsedEntries, Unreadable
+from keelhook.webhooks.placement.entries import Mapping, MappingEntry, Unreadable
 
 _LONGEST_TEXT = 32 * 1024
 _DEEPEST = 8
@@ -26,35 +27,35 @@ _NOT_TEXT = {f"{_TAG}{name}" for name in ("bool", "int", "float")}
 _COLLECTIONS = {yaml.MappingStartEvent: "a mapping", yaml.SequenceStartEvent: "a list"}
 
 
-def parse_annotation(text: str, most_events: int) -> ParsedEntries:
+def parse_annotation(at: Field, text: str, most_events: int) -> Mapping:
     """Never raises, and reads no more than `most_events` of the parser's events."""
     if len(text) > _LONGEST_TEXT:
         problem = f"the text has {len(text)} characters, and the limit is {_LONGEST_TEXT}"
-        return ParsedEntries(problem=problem)
-    return _parse(text, most_events)
+        return Mapping(at, problem=problem)
+    return _parse(at, text, most_events)
 
 
 # Every machine of a template is placed by the same text.
 @lru_cache(maxsize=32)
-def _parse(text: str, most_events: int) -> ParsedEntries:
+def _parse(at: Field, text: str, most_events: int) -> Mapping:
     events = yaml_events(Source(text.removeprefix("\ufeff")), tag_directives=True)
     reader = _EntryReader(islice(events, most_events))
     try:
         reader.read_list()
     except StopIteration:
-        return ParsedEntries(tuple(reader.entries), cut_short=True)
+        return Mapping(at, tuple(reader.entries), cut_short=True)
     except Unreadable as error:
-        return ParsedEntries(problem=str(error))
+        return Mapping(at, problem=str(error))
     except ReadError as error:
         # The parser's own words are shorter than the reader's, and an example follows them.
         cause: Any = error.__context__
         if error.message.startswith("broken YAML") and getattr(cause, "problem_mark", None):
             line = cause.problem_mark.line + 1
-            return ParsedEntries(problem=f"line {line}: not YAML or JSON ({cause.problem})")
+            return Mapping(at, problem=f"line {line}: not YAML or JSON ({cause.problem})")
         if error.message.startswith("control character"):
-            return ParsedEntries(problem="the text holds a character that YAML forbids")
-        return ParsedEntries(problem=f"line {error.line}: {error.message}")
-    return ParsedEntries(tuple(reader.entries), unquoted=tuple(dict.fromkeys(reader.unquoted)))
+            return Mapping(at, problem="the text holds a character that YAML forbids")
+        return Mapping(at, problem=f"line {error.line}: {error.message}")
+    return Mapping(at, tuple(reader.entries), unquoted=tuple(dict.fromkeys(reader.unquoted)))
 
 
 class _EntryReader:

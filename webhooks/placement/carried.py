@@ -7,8 +7,7 @@ a machine of the old one waits for a host.
 import msgspec
 
 from keelhook.webhooks.model.fields import ANNOTATIONS, Json, text_at
-from keelhook.webhooks.placement.entries import MappingEntry
-from keelhook.webhooks.placement.mapping import Mapping
+from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 
 #: Apart from the record, since a replica of an earlier release would drop it from there.
 CARRIED_ANNOTATION = "keelhook.io/placement-mapping"

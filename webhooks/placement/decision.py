@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from keelhook.webhooks.placement.entries import LONGEST_NAME
+from keelhook.webhooks.placement.entries import LONGEST_NAME, Mapping
 from keelhook.webhooks.placement.machine import Machine
-from keelhook.webhooks.placement.mapping import Mapping
 
 
 class Why(StrEnum):

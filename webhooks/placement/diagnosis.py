@@ -27,9 +27,8 @@ from keelhook.webhooks.placement.checks import (
     WRONG_DEFAULT,
 )
 from keelhook.webhooks.placement.decision import Why
-from keelhook.webhooks.placement.entries import MappingEntry
+from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 from keelhook.webhooks.placement.machine import CLUSTER_LABEL, REFERENCE
-from keelhook.webhooks.placement.mapping import Mapping
 from keelhook.webhooks.placement.record import in_words
 from keelhook.webhooks.placement.references import local_references, no_such_data_template
 from keelhook.webhooks.placement.site import MOVE_LABEL, Site, SurveyedMachine, SurveyedTemplate

@@ -1,6 +1,11 @@
 """The entries of a mapping from failure domains to data templates."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from msgspec import Struct
+
+from keelhook.webhooks.model.fields import Field
 
 CLUSTER_NAME = "$(CLUSTER_NAME)"
 LONGEST_NAME = 253
@@ -23,14 +28,29 @@ class MappingEntry(NamedTuple):
         return self.name if self.namespace in ("", home) else ""
 
 
-class ParsedEntries(NamedTuple):
-    entries: tuple[MappingEntry, ...] = ()
-    #: Why there are no entries, if the text cannot be read.
+class Mapping(Struct, frozen=True):
+    at: Field
+    entries: Sequence[MappingEntry] = ()
+    #: Why the annotation's text gave no entries, if it could not be read.
     problem: str = ""
-    #: The text goes on after these entries.
+    #: The annotation's text goes on after these entries.
     cut_short: bool = False
     #: Values that are taken as written, though in a manifest they would not be text.
-    unquoted: tuple[str, ...] = ()
+    unquoted: Sequence[str] = ()
+
+    def place_of(self, index: int) -> Field:
+        return self.at.item(index, self.entries[index].failure_domain)
+
+    def located(self) -> Iterator[tuple[Field, MappingEntry]]:
+        for index, entry in enumerate(self.entries):
+            yield self.place_of(index), entry
+
+    def needs_a_cluster(self) -> bool:
+        return any(CLUSTER_NAME in entry.name for entry in self.entries)
+
+    def entry_for(self, domain: str) -> MappingEntry | None:
+        """The first, if a stored template repeats the domain."""
+        return next((e for e in self.entries if domain and e.failure_domain == domain), None)
 
 
 class Unreadable(Exception):

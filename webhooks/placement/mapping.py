@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import pydantic
-from msgspec import Struct
 
 from keelhook.webhooks.model.fields import ANNOTATIONS, Field, Json
 from keelhook.webhooks.model.views import Reference, View, read_view
-from keelhook.webhooks.placement.entries import CLUSTER_NAME, MappingEntry, Unreadable
+from keelhook.webhooks.placement.entries import Mapping, MappingEntry, Unreadable
 
 MAPPING_ANNOTATION = "keelhook.io/failure-domain-data-templates"
 AS_FIELD = Field.at("spec.failureDomainDataTemplates")
@@ -22,31 +21,6 @@ MOST_ENTRIES = 32
 # by then they know that the list is too long, and an update gives them two texts to read.
 _EVENTS_TO_PLACE = 7200
 _EVENTS_TO_JUDGE = 1200
-
-
-class Mapping(Struct, frozen=True):
-    at: Field
-    entries: Sequence[MappingEntry] = ()
-    #: Why the annotation's text gave no entries, if it could not be read.
-    problem: str = ""
-    #: The annotation's text goes on after these entries.
-    cut_short: bool = False
-    #: Values that are taken as written, though in a manifest they would not be text.
-    unquoted: Sequence[str] = ()
-
-    def place_of(self, index: int) -> Field:
-        return self.at.item(index, self.entries[index].failure_domain)
-
-    def located(self) -> Iterator[tuple[Field, MappingEntry]]:
-        for index, entry in enumerate(self.entries):
-            yield self.place_of(index), entry
-
-    def needs_a_cluster(self) -> bool:
-        return any(CLUSTER_NAME in entry.name for entry in self.entries)
-
-    def entry_for(self, domain: str) -> MappingEntry | None:
-        """The first, if a stored template repeats the domain."""
-        return next((e for e in self.entries if domain and e.failure_domain == domain), None)
 
 
 NO_MAPPING = Mapping(AS_FIELD)
@@ -110,7 +84,7 @@ def _from_annotation(text: str, most_events: int) -> Mapping:
     # Imported here, since `serve` starts without the YAML library.
     from keelhook.webhooks.placement.annotation import parse_annotation
 
-    return Mapping(AS_ANNOTATION, *parse_annotation(text, most_events))
+    return parse_annotation(AS_ANNOTATION, text, most_events)
 
 
 def parse_entries(text: str) -> Sequence[MappingEntry]:

@@ -18,9 +18,9 @@ from keelhook.webhooks.model.rule import Context, Event, Notice
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.placement.carried import CARRIED_ANNOTATION, carried_mapping, carried_text
 from keelhook.webhooks.placement.decision import Why, decide
-from keelhook.webhooks.placement.entries import MappingEntry
+from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 from keelhook.webhooks.placement.machine import REFERENCE, Machine, domain_of
-from keelhook.webhooks.placement.mapping import NO_MAPPING, Mapping, mapping_of
+from keelhook.webhooks.placement.mapping import NO_MAPPING, mapping_of
 from keelhook.webhooks.placement.record import (
     RECORD_ANNOTATION,
     VERSION,

@@ -5,8 +5,8 @@ from itertools import islice
 
 from keelhook.webhooks.model.fields import Field, Json, text_at
 from keelhook.webhooks.model.wording import quote
-from keelhook.webhooks.placement.entries import CLUSTER_NAME, MappingEntry
-from keelhook.webhooks.placement.mapping import DEFAULT, MOST_ENTRIES, Mapping
+from keelhook.webhooks.placement.entries import CLUSTER_NAME, Mapping, MappingEntry
+from keelhook.webhooks.placement.mapping import DEFAULT, MOST_ENTRIES
 
 
 def default_of(template: Json) -> MappingEntry:

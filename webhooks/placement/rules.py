@@ -21,7 +21,7 @@ from keelhook.webhooks.model.kinds import (
 from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule, Target
 from keelhook.webhooks.model.selectors import label_value_faults
 from keelhook.webhooks.model.wording import nearest, quote
-from keelhook.webhooks.placement.entries import CLUSTER_NAME, LONGEST_NAME
+from keelhook.webhooks.placement.entries import CLUSTER_NAME, LONGEST_NAME, Mapping
 from keelhook.webhooks.placement.machine import DOMAIN_LABEL, cluster_of
 from keelhook.webhooks.placement.mapping import (
     AS_ANNOTATION,
@@ -30,7 +30,6 @@ from keelhook.webhooks.placement.mapping import (
     MOST_ENTRIES,
     NO_MAPPING,
     MappedTemplate,
-    Mapping,
     mappings_of,
 )
 from keelhook.webhooks.placement.references import (

@@ -16,9 +16,9 @@ from keelhook.webhooks.model.kinds import (
 )
 from keelhook.webhooks.placement.carried import carried_mapping
 from keelhook.webhooks.placement.decision import Why
-from keelhook.webhooks.placement.entries import MappingEntry
+from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 from keelhook.webhooks.placement.machine import DOMAIN_LABEL, Machine, cluster_of, domain_of
-from keelhook.webhooks.placement.mapping import Mapping, mapping_of
+from keelhook.webhooks.placement.mapping import mapping_of
 from keelhook.webhooks.placement.record import Record, record_of
 from keelhook.webhooks.placement.references import default_of
 

@@ -7,14 +7,21 @@ from keelhook.conversion.paths import walk
 from keelhook.conversion.variables import holds_variable
 from keelhook.webhooks.model.checks import NO_NAMESPACE
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ReadFailed
-from keelhook.webhooks.model.fields import LABELS, NAME, NAMESPACE, ROOT, Json, map_at, text_at
+from keelhook.webhooks.model.fields import (
+    LABELS,
+    METADATA,
+    NAME,
+    NAMESPACE,
+    Json,
+    map_at,
+    text_at,
+)
 from keelhook.webhooks.model.kinds import NAME_LABEL, NAMESPACE_KIND
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.policies.inputs import READS_VARIABLE, Input
 from keelhook.webhooks.policies.resources import Resource
 
-_METADATA = ROOT / "metadata"
 _SET_BY_SERVER = ("uid", "creationTimestamp", "resourceVersion", "generation", "managedFields")
 #: How `Schema.as_stored` ends a name that it makes from `generateName`.
 _GENERATED = "xxxxx"
@@ -24,7 +31,7 @@ AUTHORIZER = Input(unknown={(): f"{_WRITER} (authorizer)"})
 
 def from_manifest(obj: Json, resource: Resource, namespace: str) -> Input:
     """The object with the metadata that the API server gives it, as far as that is known."""
-    metadata = {key: value for key, value in map_at(_METADATA, obj).items() if value}
+    metadata = {key: value for key, value in map_at(METADATA, obj).items() if value}
     metadata.pop("namespace", None)
     if namespace:
         metadata["namespace"] = namespace
@@ -111,7 +118,7 @@ class Write:
             found, why = None, str(error)
         if found is None:
             return Input({"metadata": {"labels": {NAME_LABEL: name}}}, {(): why})
-        if "uid" in map_at(_METADATA, found):
+        if "uid" in map_at(METADATA, found):
             known = Input(found)
         else:
             namespaces = Resource("", "Namespace", "namespaces", False, built_in=True)

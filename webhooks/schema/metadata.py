@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from keelhook.conversion.notes import ANNOTATION_LIMIT
 from keelhook.conversion.paths import items_at
 from keelhook.webhooks.model import names
 from keelhook.webhooks.model.fields import METADATA, ROOT, Field, Json, map_at, text_at
@@ -11,7 +12,6 @@ from keelhook.webhooks.model.wording import quote
 
 KEEPS_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
 
-_MOST_ANNOTATION_BYTES = 256 * 1024
 _OWNER_FIELDS = ("apiVersion", "kind", "name", "uid")
 _TEXT: Json = {"type": "string"}
 _BOOLEAN: Json = {"type": "boolean"}
@@ -58,8 +58,8 @@ def label_faults(obj: Json, at: Field = ROOT) -> Iterator[Fault]:
     for key, value in map_at(METADATA / "annotations", obj).items():
         yield from _form(annotations / key, key, _annotation_key, "the key ")
         size += len(f"{key}{value}".encode(errors="replace"))
-    if size > _MOST_ANNOTATION_BYTES:
-        message = f"must have at most {_MOST_ANNOTATION_BYTES:,} bytes in all, not {size:,}"
+    if size > ANNOTATION_LIMIT:
+        message = f"must have at most {ANNOTATION_LIMIT:,} bytes in all, not {size:,}"
         yield Fault(annotations, message, Reason.TOO_LONG)
     given = items_at(obj, "metadata", "finalizers")
     for index, finalizer in enumerate(given):

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from keelhook.app.files.editing.syntax import Entry, Node
-from keelhook.webhooks.documents.text import Source
+from keelhook.webhooks.documents.text import LINE_END, Source
 
-_LINE_END = re.compile(r"\r\n?|\n")
 # A line of ${VARIABLES} stands between entries just as a comment does.
 _REMARK = r"(?:#|\$\{)[^\r\n]*+"
 _REMARKS = re.compile(rf"(?<![^\s,\[\]{{}}\"']){_REMARK}")
@@ -17,7 +16,7 @@ _PROPERTIES = re.compile(rf"(?:[&!][^\s,\[\]{{}}]*+(?:\s++|{_REMARK})*+)*+")
 class Layout:
     def __init__(self, source: Source) -> None:
         self._source = source
-        first = _LINE_END.search(source.text)
+        first = LINE_END.search(source.text)
         self.newline = first[0] if first else "\n"
         #: Ends with a line end, whether or not the file does.
         self.text = source.text + ("" if source.text.endswith(("\n", "\r")) else self.newline)
@@ -37,7 +36,7 @@ class Layout:
 
     def line_end(self, offset: int) -> int:
         """Just after the line on which something ends. A block scalar ends there already."""
-        found = _LINE_END.search(self.text, max(offset - 1, 0))
+        found = LINE_END.search(self.text, max(offset - 1, 0))
         return found.end() if found else len(self.text)
 
     def content_start(self, node: Node) -> int:
@@ -55,7 +54,7 @@ class Layout:
         cursor = self.content_start(node)
         for index, entry in enumerate(node.entries or ()):
             entry.start = self._skip(_FILLER, cursor, (entry.key or entry.node).start)
-            entry.lead = cursor if index else self._first_lead(node, entry, header)
+            entry.lead = cursor if index else self._first_lead(entry, header)
             entry.end = cursor = self.line_end(entry.node.end)
             if entry.node.is_block:
                 self.measure(entry.node, entry.start)
@@ -74,7 +73,7 @@ class Layout:
             start = scalar.end
         yield from _REMARKS.finditer(self.text, start, end)
 
-    def _first_lead(self, node: Node, entry: Entry, header: int | None) -> int:
+    def _first_lead(self, entry: Entry, header: int | None) -> int:
         if self.is_compact(entry):
             return entry.start
         lead = self.line_start(entry.start)

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from keelhook import conversion
-from keelhook.conversion import Impact, Kept, Setting
+from keelhook.conversion import Kept
 from keelhook.conversion.notes import UPSTREAM
 from keelhook.conversion.paths import ABSENT, with_value
+from keelhook.conversion.remarks import Impact, Setting
 from keelhook.conversion.spec_table import Write
 from tests.conversion.cluster_api.support import REGISTRY, TABLES, across, locate
 
