@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
-from keelhook.conversion import METAL3
-from keelhook.conversion.paths import Json, Path, value_at
+from keelhook.conversion import METAL3, Table
+from keelhook.conversion.paths import Json, Names, Path, pattern_of, value_at
 from keelhook.webhooks.model.fields import Field, in_any_order
 from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import Context, Fault, Mode, Rule, Target
@@ -13,7 +14,6 @@ from keelhook.webhooks.rules.metal3.versions import written_as_v1beta1
 from keelhook.webhooks.schema.limits import limit_faults
 
 _TABLES = {table.kind: table for table in METAL3}
-_MAPS_IN_V1BETA1 = ("failureDomains", "parameters")
 
 
 def v1beta2_would_accept_it(view: View, context: Context) -> Iterator[Fault]:
@@ -29,20 +29,25 @@ def v1beta2_would_accept_it(view: View, context: Context) -> Iterator[Fault]:
         return
     if request.old is not None and request.old.get("spec") == request.object.get("spec"):
         return
-    for fault in limit_faults(_TABLES[request.kind], request.object):
-        path = fault.field.path
-        where = _by_map_key(path, request.object) if is_old else fault.field
+    table = _TABLES[request.kind]
+    for fault in limit_faults(table, request.object):
+        where = _by_map_key(table, fault.field.path, request.object) if is_old else fault.field
         yield replace(fault, field=where, value=fault.field.read(request.object))
 
 
-def _by_map_key(path: Path, obj: Json) -> Field:
+def _by_map_key(table: Table, path: Path, obj: Json) -> Field:
     """An entry that v1beta1 keeps in a map is found there by its name, and not by its index."""
-    for depth, part in enumerate(path[:-1], 1):
-        if part in _MAPS_IN_V1BETA1:
+    for depth, part in enumerate(path):
+        if isinstance(part, int) and pattern_of(path[:depth]) in _reshaped_fields(table):
             name = value_at(obj, (*path[: depth + 1], "name"))
             if isinstance(name, str):
                 return in_any_order((*path[:depth], name))
     return in_any_order(path)
+
+
+@cache
+def _reshaped_fields(table: Table) -> set[Names]:
+    return {path for path, name_only in table.differences(table.old_api_version) if not name_only}
 
 
 RULES = (
