@@ -1,5 +1,6 @@
 """What one conversion carries along: the notes that came in, and those that will go out."""
 
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
@@ -29,7 +30,7 @@ class State(Struct):
     #: The object's own.
     namespace: Any = None
     #: The table's `Steps.rename`.
-    rename: Any = None
+    rename: Callable[[Any, bool], Any] = lambda path, going_up: path
 
     def is_whole(self, place: KeyedPath) -> bool:
         """Whether an absent field here is unset. In a patch it is only unchanged, outside lists."""
