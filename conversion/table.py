@@ -160,9 +160,7 @@ class Table:
 
     def limits(self, api_version: str) -> dict[Names, Limit]:
         """What this version's schema asks of the spec, beyond what the other version's does."""
-        if self._is_new(api_version):
-            return {new: step.limit for _, new, step in self._of_spec if step.limit}
-        return {old: step.old_limit for old, _, step in self._of_spec if step.old_limit}
+        return self._limits[self._is_new(api_version)]
 
     def limited_fields(self, obj: Json) -> Iterator[tuple[Path, Any, Limit]]:
         """Each field of `obj` that has a limit. A required field that is missing is ABSENT."""
@@ -192,11 +190,18 @@ class Table:
         ]
 
     @cached_property
-    def _limit_trees(self) -> list[FieldTree[Limit]]:
+    def _limits(self) -> list[dict[Names, Limit]]:
         """The old version's, then the new version's."""
         return [
+            {old: step.old_limit for old, _, step in self._of_spec if step.old_limit},
+            {new: step.limit for _, new, step in self._of_spec if step.limit},
+        ]
+
+    @cached_property
+    def _limit_trees(self) -> list[FieldTree[Limit]]:
+        return [
             FieldTree(limits, [names for names, limit in limits.items() if limit.required])
-            for limits in map(self.limits, (self.old_api_version, self.new_api_version))
+            for limits in self._limits
         ]
 
     @cached_property
