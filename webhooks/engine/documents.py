@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -91,8 +93,8 @@ class DocumentJudge(Struct, frozen=True):
             }
         if (faults := self._schema_faults(request, verdict.applied)) is not None:
             by_schema: list[Finding] = []
-            for rule_id in (UNKNOWN_FIELD.id, SCHEMA.id):
-                results = (result for rule, result in faults if rule == rule_id)
+            for rule_id, of_rule in groupby(faults, key=itemgetter(0)):
+                results = (result for _, result in of_rule)
                 by_schema += self.engine.graded(rule_id, results, request, self.cluster)
             verdict.findings += [*_not_yet_told(by_schema, verdict.findings)]
             verdict.applied = True
