@@ -10,7 +10,7 @@ from keelhook.app.files.sources import find_inputs
 from keelhook.app.report.model import Place
 from keelhook.webhooks.documents.document import Document, is_manifest
 from keelhook.webhooks.model.faults import Fault
-from keelhook.webhooks.model.fields import NAME, ROOT, Field, Json, text_at
+from keelhook.webhooks.model.fields import API_VERSION, KIND, NAME, SPEC, Field, Json, text_at
 from keelhook.webhooks.model.views import UnreadableView, read_view
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.policies.definitions import (
@@ -38,7 +38,7 @@ class PolicyFiles:
 
     def add(self, file: str, document: Document) -> None:
         obj = document.value
-        kind = text_at(ROOT / "kind", obj)
+        kind = text_at(KIND, obj)
         if kind == POLICY:
             self._define(self.policies, Policy, file, document)
         elif kind == BINDING:
@@ -63,7 +63,7 @@ class PolicyFiles:
         except UnreadableView as error:
             faults = error.faults
         if faults:
-            raise refusal(Fault(ROOT / "spec" / faults[0].field, faults[0].message))
+            raise refusal(Fault(SPEC / faults[0].field, faults[0].message))
         if known.setdefault(name, spec) != spec:
             raise refusal(Fault(NAME, f"{self.places[kind, name]} defines it otherwise; keep one"))
         self.places[kind, name] = Place(file, *document.locate(()))
@@ -71,11 +71,11 @@ class PolicyFiles:
 
 def _envelope_faults(document: Document) -> Iterator[Fault]:
     if document.value.get("apiVersion") not in _API_VERSIONS:
-        yield Fault(ROOT / "apiVersion", f"use {quote(_API_VERSIONS[0])}")
+        yield Fault(API_VERSION, f"use {quote(_API_VERSIONS[0])}")
     if not text_at(NAME, document.value):
         yield Fault(NAME, "is missing; add it")
     if document.has_gaps:
-        yield Fault(ROOT / "spec", "a line holds only a ${VARIABLE}; fill it in first")
+        yield Fault(SPEC, "a line holds only a ${VARIABLE}; fill it in first")
     for key in document.repeated_keys:
         message = f"repeats the key on line {key.earlier_line}, whose value is lost; keep one"
         yield Fault(Field.of(key.path), message)

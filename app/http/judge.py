@@ -11,7 +11,7 @@ from keelhook.conversion import Registry, deep_json, notes
 from keelhook.webhooks.engine import Engine, limits
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster
-from keelhook.webhooks.model.fields import LABELS, ROOT, Json, map_at
+from keelhook.webhooks.model.fields import LABELS, METADATA, ROOT, Json, map_at
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.verdict import Finding, Mutation, Severity, Verdict
@@ -156,7 +156,7 @@ def _subject(asked: admission_review.AdmissionRequest, request: Request, verdict
 
 
 def _identity(obj: Json) -> Json:
-    metadata = map_at(ROOT / "metadata", obj)
+    metadata = map_at(METADATA, obj)
     return {
         "apiVersion": obj.get("apiVersion"),
         "kind": obj.get("kind"),

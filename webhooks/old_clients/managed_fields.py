@@ -8,9 +8,9 @@ import msgspec
 
 from keelhook.conversion import Table, is_note
 from keelhook.conversion.paths import Names, items_at, put, read, take
-from keelhook.webhooks.model.fields import Field, Json
+from keelhook.webhooks.model.fields import Json
 
-_ENTRIES = Field.at("metadata.managedFields")
+_ENTRIES = ("metadata", "managedFields")
 _ANNOTATIONS = ("fieldsV1", "f:metadata", "f:annotations")
 
 
@@ -29,7 +29,7 @@ def disown_notes(obj: Json) -> None:
         if "fieldsV1" not in entry:
             emptied.add(id(entry))
     if emptied:
-        entries = _ENTRIES.read(obj)
+        entries = read(obj, _ENTRIES)
         entries[:] = [entry for entry in entries if id(entry) not in emptied]
 
 
@@ -41,7 +41,7 @@ def give_back(
     `notes_of` names the annotations that carry a value of that field in v1beta1. That costs a
     conversion, so it is called only when a v1beta1 applier holds the field, and at most twice.
     """
-    entries = _ENTRIES.read(obj)
+    entries = read(obj, _ENTRIES)
     if not isinstance(entries, list):
         return
     field, value = ("fieldsV1", *(f"f:{name}" for name in path)), read(old, path)
@@ -115,7 +115,7 @@ def _is_note(owned_key: str) -> bool:
 
 
 def _entries(obj: Json) -> list[Json]:
-    return [each for each in items_at(obj, "metadata", "managedFields") if isinstance(each, dict)]
+    return [each for each in items_at(obj, *_ENTRIES) if isinstance(each, dict)]
 
 
 def _identity(entry: Json) -> tuple[str, ...]:

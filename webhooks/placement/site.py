@@ -23,7 +23,6 @@ from keelhook.webhooks.placement.record import Record, record_of
 from keelhook.webhooks.placement.references import default_of
 
 MOVE_LABEL = "clusterctl.cluster.x-k8s.io/move"
-FAILURE_DOMAINS = Field.at("spec.failureDomains")
 
 _DELETED = Field.at("metadata.deletionTimestamp")
 _CLUSTER_NAME = Field.at("spec.clusterName")

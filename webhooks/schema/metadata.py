@@ -6,7 +6,7 @@ from typing import Any
 from keelhook.conversion.notes import ANNOTATION_LIMIT
 from keelhook.conversion.paths import items_at
 from keelhook.webhooks.model import names
-from keelhook.webhooks.model.fields import METADATA, ROOT, Field, Json, map_at, text_at
+from keelhook.webhooks.model.fields import API_VERSION, METADATA, ROOT, Field, Json, map_at, text_at
 from keelhook.webhooks.model.rule import Fault, Reason
 from keelhook.webhooks.model.wording import quote
 
@@ -83,7 +83,7 @@ def identity_faults(obj: Json, at: Field, *, stored: bool) -> Iterator[Fault]:
     owners = at / METADATA / "ownerReferences"
     controlled = False
     for index, owner in enumerate(items_at(metadata, "ownerReferences")):
-        if api_version := text_at(ROOT / "apiVersion", owner):
+        if api_version := text_at(API_VERSION, owner):
             yield from _form(owners.item(index) / "apiVersion", api_version, _api_version)
         if (ROOT / "controller").read(owner) is True:
             if controlled:
