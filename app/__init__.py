@@ -1,5 +1,1 @@
-"""Everything that touches the world: HTTP, the command line, files and the cluster."""
-
-from keelhook.webhooks.moved import forward_released_names
-
-forward_released_names()
+"""The server: its routes, its certificate, and what it reads from and writes to a cluster."""

@@ -8,12 +8,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from keelhook.app.errors import UserError
+from keelhook.objects.documents.reader import Document, ReadError, read_documents
+from keelhook.objects.errors import UserError
+from keelhook.objects.fields import Field
 from keelhook.webhooks.catalog import BUILT_IN
-from keelhook.webhooks.documents.reader import Document, ReadError, read_documents
 from keelhook.webhooks.model.catalog import Catalog
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.rule import Mode
+from keelhook.webhooks.model.faults import Mode
 from keelhook.webhooks.model.settings import API_VERSION, EVERY_RULE, Settings
 from keelhook.webhooks.model.wording import either, nearest, quote
 

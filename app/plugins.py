@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 from keelhook.webhooks.catalog import BUILT_IN
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.rule import Rule

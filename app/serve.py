@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 
 from keelhook.app.cluster.pod import inside_pod
 from keelhook.app.configuration import SettingsFile
-from keelhook.app.files.sources import load_objects
 from keelhook.app.http.application import application
 from keelhook.app.http.connection import RECEIVE_SECONDS
 from keelhook.app.http.endpoint import ReviewEndpoint
@@ -26,6 +25,7 @@ from keelhook.app.metrics import Metrics
 from keelhook.app.plugins import load_catalog
 from keelhook.app.tls.certificates import open_certificates
 from keelhook.conversion import Registry, built_in_registry
+from keelhook.objects.documents.sources import load_objects
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.settings import Settings
 

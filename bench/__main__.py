@@ -24,7 +24,7 @@ from bench import (
     serving,
     workload,
 )
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 
 PARTS = ("cpu", "instructions", "serving", "costly", "cluster", "files")
 TARGETS = {

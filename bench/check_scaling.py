@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 
 RUNS = 5
 #: Every tenth document has a fault, so that locating and reporting are measured too.
@@ -121,7 +121,7 @@ def write(path: Path, layout: str, count: int) -> None:
 
 
 def measure(path: Path, count: int) -> Cost:
-    check = [sys.executable, "-m", "keelhook.app", "check", "--output=json", str(path)]
+    check = [sys.executable, "-m", "keelhook.tools", "check", "--output=json", str(path)]
     output = subprocess.check_output([sys.executable, "-c", MEASURE, *check], text=True)
     report, figures = output.splitlines()
     summary = json.loads(report)["summary"]

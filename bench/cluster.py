@@ -11,10 +11,10 @@ from typing import NamedTuple
 from prometheus_client.parser import text_string_to_metric_families
 
 from bench import load, workload
-from keelhook.app.errors import UserError
-from keelhook.app.files.sources import load_objects
-from keelhook.app.sandbox.control_plane import ControlPlane
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.objects.documents.sources import load_objects
+from keelhook.objects.errors import UserError
+from keelhook.tools.sandbox.control_plane import ControlPlane
+from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.support.api import Api, eventually
 from tests.support.commands import keelhook
 from tests.support.stage import Stage, main_crds

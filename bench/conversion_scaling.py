@@ -5,8 +5,8 @@ import time
 import tracemalloc
 from typing import Any
 
-from keelhook.app.errors import UserError
 from keelhook.conversion import V1BETA1, V1BETA2, convert
+from keelhook.objects.errors import UserError
 
 SCALES = (1, 10, 100)
 

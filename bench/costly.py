@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 
 from bench import load, workload
-from keelhook.app.sandbox.webhook import LocalWebhook
 from keelhook.conversion import V1BETA1, V1BETA2, convert
+from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.support import costly
 from tests.support.objects import admission_review, conversion_review, machine
 from tests.webhooks.placement.objects import template

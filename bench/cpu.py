@@ -9,9 +9,9 @@ from pathlib import Path
 import httpx
 
 from bench import chart, load, workload
-from keelhook.app.errors import UserError
-from keelhook.app.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.objects.errors import UserError
+from keelhook.tools.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
+from keelhook.tools.sandbox.webhook import LocalWebhook
 
 _HERE = Path(__file__).parent
 _SECONDS = 1

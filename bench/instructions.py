@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench import load, workload
-from keelhook.app.errors import UserError
-from keelhook.app.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
-from keelhook.app.sandbox.webhook import KEELHOOK
+from keelhook.objects.errors import UserError
+from keelhook.tools.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
+from keelhook.tools.sandbox.webhook import KEELHOOK
 
 _WARM_UP, _REQUESTS, _ROUNDS = 100, 200, 3
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import httpx
 import psutil
 
-from keelhook.app.errors import UserError
-from keelhook.app.sandbox.binaries import find_programs
+from keelhook.objects.errors import UserError
+from keelhook.tools.sandbox.binaries import find_programs
 
 CONNECTIONS = 8
 _SCRIPT = Path(__file__).with_name("post.lua")

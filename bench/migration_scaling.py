@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path
 
 from bench.check_scaling import MEASURE
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "v1beta1-cluster.yaml"
 CLASS = Path(__file__).with_name("v1beta1-class.yaml")
@@ -107,7 +107,7 @@ def write_fleet(folder: Path, example: str, count: int) -> None:
 def measure(folder: Path) -> tuple[float, float, float]:
     """Seconds of CPU, seconds on the clock, and megabytes."""
     arguments = ["convert", "--to=v1beta2", "--all", "--write", str(folder)]
-    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "keelhook.app", *arguments]
+    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "keelhook.tools", *arguments]
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before

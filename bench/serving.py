@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 from bench import load, workload
-from keelhook.app.errors import UserError
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.objects.errors import UserError
+from keelhook.tools.sandbox.webhook import LocalWebhook
 
 _MILLION = 1_000_000
 _MOST_SLICES = 40

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from keelhook import conversion
-from keelhook.app.files.sources import load_objects
+from keelhook.objects.documents.sources import load_objects
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from keelhook.conversion import metal3
 from keelhook.conversion.declarations import Limit
 from keelhook.conversion.notes import is_incomplete, is_note
-from keelhook.conversion.paths import Json, Names, Path
 from keelhook.conversion.registry import GrowingRegistry, Registry
 from keelhook.conversion.table import Api, Converted, Kept, Table
+from keelhook.objects.paths import Json, Names, Path
 
 __all__ = [
     "GROUP",

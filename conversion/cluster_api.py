@@ -15,7 +15,6 @@ from keelhook.conversion.cluster_api_blocks import (
     template_reference,
 )
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.names import DNS_SUBDOMAIN
 from keelhook.conversion.remarks import Impact
 from keelhook.conversion.spec_table import SpecTable
 from keelhook.conversion.steps.base import Limited, Step
@@ -30,6 +29,7 @@ from keelhook.conversion.steps.omissions import (
     WarnIfEmpty,
 )
 from keelhook.conversion.steps.structure import Each, EverySchema, Move, Within
+from keelhook.objects.names import DNS_SUBDOMAIN
 
 GROUP = "cluster.x-k8s.io"
 

@@ -1,13 +1,13 @@
 """Blocks of fields that several of Cluster API's kinds share, written from v1beta1 to v1beta2."""
 
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.names import DNS_SUBDOMAIN, KIND
 from keelhook.conversion.spec_table import SpecTable
 from keelhook.conversion.steps.base import Limited, Step
 from keelhook.conversion.steps.forms import ApiGroup, Duration, OwnNamespace
 from keelhook.conversion.steps.omissions import Ineffective, Omit, Prune
 from keelhook.conversion.steps.structure import Within
 from keelhook.conversion.table import Api
+from keelhook.objects.names import DNS_SUBDOMAIN, KIND
 
 PRUNE = Prune(
     verbatim=("variables.value", "overrides.value", "openAPIV3Schema"),

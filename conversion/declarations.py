@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from keelhook.conversion.paths import Names
+from keelhook.objects.paths import Names
 
 
 class Limit(NamedTuple):

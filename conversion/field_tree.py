@@ -5,7 +5,7 @@ from functools import cache
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
-from keelhook.conversion.paths import ABSENT, Names, Path
+from keelhook.objects.paths import ABSENT, Names, Path
 
 Fact = TypeVar("Fact")
 

@@ -24,7 +24,7 @@ from keelhook.conversion.steps.omissions import (
     Override,
 )
 from keelhook.conversion.steps.structure import Each, Move, Within
-from keelhook.conversion.variables import holds_variable
+from keelhook.objects.variables import holds_variable
 
 BOOTSTRAP_GROUP = "bootstrap.cluster.x-k8s.io"
 CONTROL_PLANE_GROUP = "controlplane.cluster.x-k8s.io"

@@ -4,7 +4,6 @@ Going down runs the same steps in reverse. A field that is not named passes thro
 """
 
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.names import DNS_SUBDOMAIN, KIND
 from keelhook.conversion.shapes import flag, record, text, text_up_to
 from keelhook.conversion.steps.base import Limited, Step
 from keelhook.conversion.steps.exclusive import Added, AddedList, AddedMaps, Removed, Wrapper
@@ -22,6 +21,7 @@ from keelhook.conversion.steps.values import (
     Set,
 )
 from keelhook.conversion.table import Api, Table
+from keelhook.objects.names import DNS_SUBDOMAIN, KIND
 
 API = Api("Metal3", "infrastructure.cluster.x-k8s.io", "v1beta1", "v1beta2", installable=True)
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import msgspec
 
-from keelhook.conversion import deep_json, shapes
-from keelhook.conversion.paths import ItemKey, Json, KeyedPath, read
+from keelhook.conversion import shapes
+from keelhook.objects import deep_json
+from keelhook.objects.paths import ItemKey, Json, KeyedPath, read
 
 Notes = dict[str, str]
 

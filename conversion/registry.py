@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from keelhook.conversion.paths import Json
 from keelhook.conversion.table import Converted, Table
+from keelhook.objects.paths import Json
 
 
 class Registry:

@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import Any, NamedTuple
 
-from keelhook.conversion.paths import Names, Path
+from keelhook.objects.paths import Names, Path
 
 
 class Impact(Enum):

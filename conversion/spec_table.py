@@ -7,7 +7,11 @@ from typing import Any, NamedTuple
 from keelhook.conversion import upstream
 from keelhook.conversion.field_tree import find
 from keelhook.conversion.notes import UPSTREAM, decode, fit
-from keelhook.conversion.paths import (
+from keelhook.conversion.remarks import Impact, Remark
+from keelhook.conversion.steps.base import Step
+from keelhook.conversion.steps.state import State
+from keelhook.conversion.table import Api, Converted, Table
+from keelhook.objects.paths import (
     ABSENT,
     Json,
     KeyedPath,
@@ -20,11 +24,7 @@ from keelhook.conversion.paths import (
     take,
     with_value,
 )
-from keelhook.conversion.remarks import Impact, Remark
-from keelhook.conversion.steps.base import Step
-from keelhook.conversion.steps.state import State
-from keelhook.conversion.table import Api, Converted, Table
-from keelhook.conversion.variables import holds_variable
+from keelhook.objects.variables import holds_variable
 
 _ANNOTATIONS = ("metadata", "annotations")
 

@@ -8,18 +8,11 @@ from keelhook.conversion import upstream
 from keelhook.conversion.declarations import Difference, Limit
 from keelhook.conversion.field_tree import FieldTree
 from keelhook.conversion.notes import INCOMPLETE, PACKED, PREFIX, UPSTREAM, Notes, fit, unpack
-from keelhook.conversion.paths import (
-    Json,
-    KeyedPath,
-    Names,
-    Path,
-    path_of,
-    split,
-)
 from keelhook.conversion.remarks import Remark
 from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.base import Declaration, Step, Steps
 from keelhook.conversion.steps.state import State
+from keelhook.objects.paths import Json, KeyedPath, Names, Path, path_of, split
 
 
 class Api(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from keelhook.conversion import notes
-from keelhook.conversion.paths import Json, Names, put, read
 from keelhook.conversion.shapes import Shape
+from keelhook.objects.paths import Json, Names, put, read
 
 #: Upstream ignores this unknown field. Its value is the version of what we write.
 _MARK = "keelhook.io/format"

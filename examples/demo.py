@@ -6,9 +6,9 @@ import threading
 import time
 from pathlib import Path
 
-from keelhook.app.cli import main
-from keelhook.app.sandbox.processes import LOOPBACK, free_ports
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.tools.cli import main
+from keelhook.tools.sandbox.processes import LOOPBACK, free_ports
+from keelhook.tools.sandbox.webhook import LocalWebhook
 
 EXAMPLES = Path(__file__).resolve().parent
 USUAL_PORT = 9443

@@ -13,8 +13,8 @@ from keelhook.manifests.names import (
     named,
 )
 from keelhook.manifests.rbac import access
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
-from keelhook.webhooks.model.fields import Json
 from keelhook.webhooks.model.settings import API_VERSION, Settings
 
 CONFIG_KEY = "config.yaml"

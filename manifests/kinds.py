@@ -2,7 +2,7 @@
 
 from keelhook.conversion import Registry, Table
 from keelhook.manifests.registrations import API_VERSION, MUTATING, VALIDATING
-from keelhook.webhooks.model.kinds import Kind, kind_named, split_api_version
+from keelhook.objects.kinds import Kind, kind_named, split_api_version
 
 _CLUSTER_SCOPED = {"Namespace", "ClusterRole", "ClusterRoleBinding", VALIDATING, MUTATING}
 

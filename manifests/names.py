@@ -3,7 +3,7 @@
 import base64
 from dataclasses import dataclass
 
-from keelhook.webhooks.model.fields import Json
+from keelhook.objects.paths import Json
 
 NAME = "keelhook"
 DEFAULT_NAMESPACE = "keelhook-system"

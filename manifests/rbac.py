@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from keelhook.conversion import Registry
 from keelhook.manifests.kinds import convertible_kinds
 from keelhook.manifests.names import CONVERSION_ROLE, NAME, OWN_SECRET, named
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
-from keelhook.webhooks.model.fields import Json
 from keelhook.webhooks.model.settings import Settings
 
 _GROUP = "rbac.authorization.k8s.io"

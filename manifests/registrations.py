@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from keelhook.conversion import metal3
 from keelhook.manifests.names import NAME, Endpoint, named
+from keelhook.objects.fields import Field
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
-from keelhook.webhooks.model.fields import Field, Json
-from keelhook.webhooks.model.kinds import METAL3_KINDS, NAME_LABEL, Kind
+from keelhook.webhooks.model.kinds import METAL3_KINDS, NAME_LABEL
 from keelhook.webhooks.model.rule import CREATE, UPDATE, Mutator
 from keelhook.webhooks.model.settings import Settings
 

@@ -4,9 +4,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, is_hypothesis_test, settings
 
-from keelhook.app.sandbox.binaries import ProgramsMissing
-from keelhook.app.sandbox.control_plane import ControlPlane
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.tools.sandbox.binaries import ProgramsMissing
+from keelhook.tools.sandbox.control_plane import ControlPlane
+from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.support.api import Api
 from tests.support.stage import Stage
 
@@ -25,13 +25,13 @@ _numbers = itertools.count(1)
 _SLOW_FIXTURES = {"control_plane", "server", "helm"}
 _SLOW_PATHS = (
     "tests/apiserver/",
-    "tests/app/check/test_crd_rules.py",
+    "tests/tools/check/test_crd_rules.py",
     "tests/app/http/",
-    "tests/app/migrate/kustomize/",
-    "tests/app/migrate/test_command.py",
-    "tests/app/migrate/test_layouts.py",
-    "tests/app/migrate/test_remaining.py",
-    "tests/app/test_command_line.py",
+    "tests/tools/migrate/kustomize/",
+    "tests/tools/migrate/test_command.py",
+    "tests/tools/migrate/test_layouts.py",
+    "tests/tools/migrate/test_remaining.py",
+    "tests/tools/test_command_line.py",
     "tests/app/test_plugins.py",
     "tests/app/test_serve.py",
     "tests/conversion/cluster_api/test_cluster_api_laws.py",

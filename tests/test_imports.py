@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.shared import ROOT
 
-FOLDERS = ("app", "certs", "conversion", "manifests", "webhooks")
+FOLDERS = ("app", "certs", "conversion", "manifests", "objects", "tools", "webhooks")
 
 
 def module_name(path):
@@ -40,7 +40,7 @@ def test_no_file_imports_a_file_that_imports_it():
     assert circle_in({module: set(imported_by(module)) for module in FILES}) is None
 
 
-@pytest.mark.parametrize("layer", ["app", "webhooks"])
+@pytest.mark.parametrize("layer", ["app", "tools", "webhooks"])
 def test_no_folder_imports_a_folder_that_imports_it(layer):
     prefix = f"keelhook.{layer}."
     graph = {}

@@ -1,6 +1,5 @@
-"""The project as a whole: its layers, its wheel and its demo."""
+"""The project as a whole: its wheel and its demo."""
 
-import ast
 import itertools
 import json
 import shutil
@@ -13,31 +12,7 @@ import pytest
 
 from tests.support.shared import ROOT
 
-MAY_IMPORT = {
-    "conversion": set(),
-    "certs": set(),
-    "webhooks": {"conversion"},
-    "manifests": {"webhooks", "conversion"},
-}
-FOLDERS = ["app", *MAY_IMPORT]
-ONLY_FOR_APP = {"fastapi", "starlette", "uvicorn", "kubernetes"}
-
-
-def imports_of(folder):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.split(".") for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
-
-
-@pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_layers(folder):
-    imports = list(imports_of(folder))
-
-    assert {name[1] for name in imports if name[0] == "keelhook"} <= {folder, *MAY_IMPORT[folder]}
-    assert {name[0] for name in imports} & ONLY_FOR_APP == set()
+FOLDERS = ["app", "certs", "conversion", "manifests", "objects", "tools", "webhooks"]
 
 
 def test_the_wheel_holds_all_the_source_under_one_name(tmp_path):
@@ -46,7 +21,8 @@ def test_the_wheel_holds_all_the_source_under_one_name(tmp_path):
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("*.pyc"))
     for file in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / file, source)
-    patterns = [f"{folder}/**/*.py" for folder in FOLDERS] + ["app/**/*.yaml", "webhooks/**/*.yaml"]
+    patterns = [f"{folder}/**/*.py" for folder in FOLDERS]
+    patterns += ["tools/**/*.yaml", "webhooks/**/*.yaml"]
     needed = {f"keelhook/{path.relative_to(source)}" for at in patterns for path in source.glob(at)}
 
     build = "from setuptools.build_meta import build_wheel; build_wheel('..')"

@@ -6,16 +6,14 @@ The names in `__all__` are public, and docs/python.md shows how to use them.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from keelhook.webhooks.moved import forward_released_names
-
 if TYPE_CHECKING:
+    from keelhook.objects.fields import Field
+    from keelhook.objects.kinds import Kind
     from keelhook.webhooks.catalog import BUILT_IN
     from keelhook.webhooks.engine import Engine
     from keelhook.webhooks.model.catalog import Catalog
     from keelhook.webhooks.model.cluster import Cluster, ObjectSet, Reads
     from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
-    from keelhook.webhooks.model.fields import Field
-    from keelhook.webhooks.model.kinds import Kind
     from keelhook.webhooks.model.rule import Context, Request, Rule, Target
     from keelhook.webhooks.model.settings import Settings
     from keelhook.webhooks.model.verdict import Finding, Severity, Verdict
@@ -24,28 +22,28 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that a command that judges nothing does not load every rule.
 _HOMES = {
-    "BUILT_IN": "catalog",
-    "Catalog": "model.catalog",
-    "Cluster": "model.cluster",
-    "Context": "model.rule",
-    "Engine": "engine",
-    "Fault": "model.faults",
-    "Field": "model.fields",
-    "Finding": "model.verdict",
-    "Kind": "model.kinds",
-    "Mode": "model.faults",
-    "NotChecked": "model.faults",
-    "ObjectSet": "model.cluster",
-    "Reads": "model.cluster",
-    "Reason": "model.faults",
-    "Request": "model.rule",
-    "Rule": "model.rule",
-    "Settings": "model.settings",
-    "Severity": "model.verdict",
-    "Target": "model.rule",
-    "Verdict": "model.verdict",
-    "View": "model.views",
-    "quote": "model.wording",
+    "BUILT_IN": "webhooks.catalog",
+    "Catalog": "webhooks.model.catalog",
+    "Cluster": "webhooks.model.cluster",
+    "Context": "webhooks.model.rule",
+    "Engine": "webhooks.engine",
+    "Fault": "webhooks.model.faults",
+    "Field": "objects.fields",
+    "Finding": "webhooks.model.verdict",
+    "Kind": "objects.kinds",
+    "Mode": "webhooks.model.faults",
+    "NotChecked": "webhooks.model.faults",
+    "ObjectSet": "webhooks.model.cluster",
+    "Reads": "webhooks.model.cluster",
+    "Reason": "webhooks.model.faults",
+    "Request": "webhooks.model.rule",
+    "Rule": "webhooks.model.rule",
+    "Settings": "webhooks.model.settings",
+    "Severity": "webhooks.model.verdict",
+    "Target": "webhooks.model.rule",
+    "Verdict": "webhooks.model.verdict",
+    "View": "webhooks.model.views",
+    "quote": "webhooks.model.wording",
 }
 
 __all__ = [
@@ -77,7 +75,4 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-forward_released_names()
+    return getattr(import_module(f"keelhook.{_HOMES[name]}"), name)

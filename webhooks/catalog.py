@@ -11,9 +11,3 @@ RULES: tuple[Rule[Any], ...] = (*rules.RULES, *placement.RULES)
 MUTATORS: tuple[Mutator, ...] = (*old_clients.MUTATORS, *rules.MUTATORS, *placement.MUTATORS)
 
 BUILT_IN = Catalog(RULES, MUTATORS, rules.DETAILS, placement.CHECKS)
-
-# Released names, for the built-in rules alone.
-BY_ID = BUILT_IN.by_id
-judged_kinds = BUILT_IN.judged_kinds
-kinds_read = BUILT_IN.kinds_read
-why_no_rule = BUILT_IN.why_no_rule

@@ -1,7 +1,7 @@
 """The SubjectAccessReview that asks whether a user may read an object."""
 
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.cluster import ObjectKey, User
-from keelhook.webhooks.model.fields import Json
 
 PATH = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 

@@ -23,9 +23,10 @@ from keelhook.app.cluster.facts import (
 )
 from keelhook.app.cluster.live import LiveCluster
 from keelhook.app.cluster.reads import PAGE_SIZE, lacks_only, other_versions
-from keelhook.conversion import deep_json
-from keelhook.webhooks.model.fields import LABELS, Json, text_at
-from keelhook.webhooks.model.kinds import Kind
+from keelhook.objects import deep_json
+from keelhook.objects.fields import LABELS, text_at
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
 
 T = TypeVar("T")
 

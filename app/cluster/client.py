@@ -11,10 +11,10 @@ import urllib3
 
 from keelhook.app.cluster.connection import Connection
 from keelhook.app.cluster.kubeconfig import Context, Kubeconfig, find_context
-from keelhook.app.errors import UserError
-from keelhook.conversion import deep_json
-from keelhook.webhooks.model.fields import Json
-from keelhook.webhooks.model.kinds import Kind, kind_named
+from keelhook.objects import deep_json
+from keelhook.objects.errors import UserError
+from keelhook.objects.kinds import Kind, kind_named
+from keelhook.objects.paths import Json
 
 FIELD_MANAGER = "keelhook"
 

@@ -13,7 +13,7 @@ import urllib3
 from keelhook.app.cluster import proxies
 from keelhook.app.cluster.credentials import CredentialSource, credential_source
 from keelhook.app.cluster.kubeconfig import Context, UserEntry
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 
 
 class Connection:

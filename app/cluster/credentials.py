@@ -14,7 +14,7 @@ import msgspec
 
 from keelhook.app.cluster import oidc
 from keelhook.app.cluster.kubeconfig import AuthProvider, ClusterEntry, Context, ExecPlugin
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 from keelhook.webhooks.model.wording import either, quote
 
 _log = logging.getLogger(__name__)

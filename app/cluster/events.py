@@ -12,9 +12,11 @@ from datetime import UTC, datetime
 from keelhook.app.cluster.async_client import AsyncClient
 from keelhook.app.cluster.client import FIELD_MANAGER, METADATA, ApiError, Client, path_of
 from keelhook.app.cluster.facts import could_exist
-from keelhook.conversion import deep_json
-from keelhook.webhooks.model.fields import NAME, NAMESPACE, UID, Json, text_at
-from keelhook.webhooks.model.kinds import METAL3_KINDS, Kind, split_api_version
+from keelhook.objects import deep_json
+from keelhook.objects.fields import NAME, NAMESPACE, UID, text_at
+from keelhook.objects.kinds import Kind, split_api_version
+from keelhook.objects.paths import Json
+from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import Event
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from keelhook.conversion import Registry, deep_json
+from keelhook.conversion import Registry
+from keelhook.objects import deep_json
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.cluster import (
     FactsMissing,
     ObjectKey,
@@ -19,8 +22,6 @@ from keelhook.webhooks.model.cluster import (
     WouldBlock,
     in_new_version,
 )
-from keelhook.webhooks.model.fields import Json
-from keelhook.webhooks.model.kinds import Kind
 
 _NAME = re.compile(r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"

@@ -12,8 +12,8 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from keelhook.app.cluster.pod import inside_pod
-from keelhook.app.errors import UserError
-from keelhook.webhooks.documents.reader import ReadError, read_documents
+from keelhook.objects.documents.reader import ReadError, read_documents
+from keelhook.objects.errors import UserError
 from keelhook.webhooks.model.wording import either, quote
 
 T = TypeVar("T")

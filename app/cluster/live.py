@@ -20,10 +20,12 @@ from keelhook.app.cluster.facts import (
 from keelhook.app.cluster.reads import open_list, read_object
 from keelhook.app.cluster.watch import Watch
 from keelhook.conversion import METAL3, Registry
+from keelhook.objects.fields import LABELS, text_at
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
 from keelhook.webhooks.catalog import BUILT_IN
 from keelhook.webhooks.model.cluster import Cluster, ObjectKey, Reads, User, WouldBlock
-from keelhook.webhooks.model.fields import LABELS, Json, text_at
-from keelhook.webhooks.model.kinds import BARE_METAL_HOST, Kind
+from keelhook.webhooks.model.kinds import BARE_METAL_HOST
 
 # Hosts come by the ten thousand, with annotations that may hold a whole hardware inventory.
 # Their watch serves `label_values` alone.

@@ -13,7 +13,7 @@ from urllib.parse import quote_plus, urlencode
 
 import msgspec
 
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 
 _TIMEOUT_SECONDS = 30
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 import urllib3
 
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 
 _SCHEMES = ("http", "https", "socks5", "socks5h")
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from keelhook.app.cluster.client import JSON, METADATA, METADATA_LIST, ApiError, Client, path_of
-from keelhook.webhooks.model.fields import Json
-from keelhook.webhooks.model.kinds import Kind
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
 
 #: Decoding holds the GIL, so a page is what other threads may have to wait for.
 PAGE_SIZE = 200

@@ -5,8 +5,9 @@ from collections import Counter
 
 import msgspec
 
-from keelhook.conversion import deep_json
-from keelhook.webhooks.model.fields import LABELS, Json, text_at
+from keelhook.objects import deep_json
+from keelhook.objects.fields import LABELS, text_at
+from keelhook.objects.paths import Json
 
 
 class Store:

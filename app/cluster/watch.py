@@ -12,9 +12,10 @@ from keelhook.app.cluster.client import JSON, METADATA, ApiError, Client, path_o
 from keelhook.app.cluster.facts import as_rules_see
 from keelhook.app.cluster.reads import open_list
 from keelhook.app.cluster.store import Store
-from keelhook.conversion import METAL3, Registry, deep_json
-from keelhook.webhooks.model.fields import Json
-from keelhook.webhooks.model.kinds import Kind
+from keelhook.conversion import METAL3, Registry
+from keelhook.objects import deep_json
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
 
 log = logging.getLogger(__name__)
 

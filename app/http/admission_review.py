@@ -7,10 +7,11 @@ import msgspec
 
 from keelhook.app.http import review_warnings
 from keelhook.app.http.answers import BadRequest
-from keelhook.conversion import deep_json
+from keelhook.objects import deep_json
+from keelhook.objects.fields import NAME, NAMESPACE, text_at
+from keelhook.objects.kinds import split_api_version
+from keelhook.objects.paths import Json
 from keelhook.webhooks.engine.limits import MOST_LEVELS
-from keelhook.webhooks.model.fields import NAME, NAMESPACE, Json, text_at
-from keelhook.webhooks.model.kinds import split_api_version
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.verdict import MORE_FAULTS, Finding, Mutation, Severity, Verdict
 

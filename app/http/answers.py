@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from keelhook.webhooks.model.fields import Json
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.rule import Event
 from keelhook.webhooks.model.verdict import Severity
 

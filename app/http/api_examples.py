@@ -1,7 +1,7 @@
 """The objects that /docs offers to try."""
 
 from keelhook.conversion import V1BETA1, V1BETA2
-from keelhook.webhooks.model.fields import Json
+from keelhook.objects.paths import Json
 
 VERSIONS = [api_version.rpartition("/")[2] for api_version in (V1BETA2, V1BETA1)]
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from keelhook.app.http import api_examples
-from keelhook.webhooks.model.fields import Json
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.verdict import Severity
 
 

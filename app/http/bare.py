@@ -6,11 +6,12 @@ import jsonpatch
 
 from keelhook.app.http.answers import BadRequest
 from keelhook.conversion import Registry
-from keelhook.webhooks.documents.reader import Document, ReadError, read_manifests
+from keelhook.objects.documents.reader import Document, ReadError, read_manifests
+from keelhook.objects.fields import NAME, Field, text_at
+from keelhook.objects.paths import Json
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.engine.documents import DocumentJudge
 from keelhook.webhooks.model.cluster import Cluster, WouldBlock
-from keelhook.webhooks.model.fields import NAME, Field, Json, text_at
 from keelhook.webhooks.model.verdict import Finding, Severity, Verdict
 from keelhook.webhooks.model.wording import quote
 

@@ -6,8 +6,9 @@ from typing import Any, Generic, Literal, TypeVar
 import msgspec
 
 from keelhook.app.http.answers import Answer
-from keelhook.conversion import Registry, deep_json
-from keelhook.webhooks.model.fields import Json
+from keelhook.conversion import Registry
+from keelhook.objects import deep_json
+from keelhook.objects.paths import Json
 
 _log = logging.getLogger(__name__)
 

@@ -7,11 +7,13 @@ import msgspec
 from keelhook.app.http import admission_review, conversion_review
 from keelhook.app.http.answers import Answer, BadRequest, pretty
 from keelhook.app.http.bare import BareManifests, MisreadReview
-from keelhook.conversion import Registry, deep_json, notes
+from keelhook.conversion import Registry, notes
+from keelhook.objects import deep_json
+from keelhook.objects.fields import LABELS, METADATA, ROOT, map_at
+from keelhook.objects.paths import Json
 from keelhook.webhooks.engine import Engine, limits
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster
-from keelhook.webhooks.model.fields import LABELS, METADATA, ROOT, Json, map_at
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.verdict import Finding, Mutation, Severity, Verdict

@@ -14,9 +14,9 @@ from keelhook.app.http.worker import Job, Setup
 from keelhook.app.http.worker_queue import WorkerQueue
 from keelhook.app.metrics import Metrics
 from keelhook.conversion import Registry
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster, NoCluster, ObjectSet, WouldBlock
-from keelhook.webhooks.model.fields import Json
 from keelhook.webhooks.model.rule import Event
 from keelhook.webhooks.model.settings import Settings
 

@@ -11,10 +11,10 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from keelhook.app.errors import UserError
 from keelhook.app.http.connection import KEEP_ALIVE_SECONDS, RECEIVE_SECONDS, BoundedConnection
 from keelhook.app.http.endpoint import ReviewEndpoint, ReviewShortcut
 from keelhook.app.http.review_connection import ReviewConnection
+from keelhook.objects.errors import UserError
 
 _TICKS_A_SECOND = 10
 _BACKLOG = 2048

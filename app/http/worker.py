@@ -17,8 +17,8 @@ from keelhook.app.http.judge import Judge
 from keelhook.app.logs import log_as_json
 from keelhook.app.plugins import load_catalog
 from keelhook.conversion import built_in_registry
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.cluster import Cluster, NoCluster, ObjectSet, WouldBlock
-from keelhook.webhooks.model.fields import Json
 from keelhook.webhooks.model.settings import Settings
 
 LENGTH_BYTES = 4

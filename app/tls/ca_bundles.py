@@ -5,12 +5,12 @@ import logging
 from collections.abc import Callable, Iterator, Set
 
 from keelhook.app.cluster.client import CRD, JSON_PATCH, METADATA, ApiError, Client, path_of
-from keelhook.app.errors import UserError
 from keelhook.certs.keyring import certificates_in
 from keelhook.conversion import Registry, built_in_registry
 from keelhook.manifests.kinds import REGISTRATION_KINDS, convertible_kinds
 from keelhook.manifests.names import NAME, bundle_of
-from keelhook.webhooks.model.fields import Json
+from keelhook.objects.errors import UserError
+from keelhook.objects.paths import Json
 
 _log = logging.getLogger(__name__)
 

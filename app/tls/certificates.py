@@ -10,11 +10,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from keelhook.app.errors import UserError
 from keelhook.app.tls.folder_store import FolderStore
 from keelhook.certs.issue import canonical_host
 from keelhook.certs.keeper import Keeper, Store
 from keelhook.certs.keyring import CERTIFICATE, KEY, certificates_in, pem
+from keelhook.objects.errors import UserError
 
 if TYPE_CHECKING:
     from keelhook.app.cluster.client import Client

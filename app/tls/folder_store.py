@@ -6,8 +6,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from keelhook.app.errors import UserError
 from keelhook.certs.keyring import CERTIFICATE, FILE_NAMES, Files, certificates_in
+from keelhook.objects.errors import UserError
 
 # Nobody tells a folder who has read its bundle, so a successor waits as long as it safely can.
 _LAST_CALL = timedelta(days=20)

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Callable, Set
 
 from keelhook.app.cluster.client import ApiError, Client, path_of
-from keelhook.app.errors import UserError
 from keelhook.app.tls.ca_bundles import CaBundles
 from keelhook.certs.keyring import BUNDLE, FILE_NAMES, Files
 from keelhook.conversion import Registry
 from keelhook.manifests.kinds import SECRET
 from keelhook.manifests.names import named
-from keelhook.webhooks.model.fields import Json
+from keelhook.objects.errors import UserError
+from keelhook.objects.paths import Json
 
 _log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self
 
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.paths import Json, KeyedPath, Names, Path, read, split, with_value
 from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.state import State
+from keelhook.objects.paths import Json, KeyedPath, Names, Path, read, split, with_value
 
 #: For `up_trigger` and `down_trigger`: the step has work to do whichever fields are present.
 ALWAYS = ""

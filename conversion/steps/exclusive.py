@@ -3,10 +3,10 @@
 from typing import Any
 
 from keelhook.conversion import shapes
-from keelhook.conversion.paths import ItemKey, Json, KeyedPath, read
 from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.base import Step
 from keelhook.conversion.steps.state import State
+from keelhook.objects.paths import ItemKey, Json, KeyedPath, read
 
 
 class _Exclusive(Step):

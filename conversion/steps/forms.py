@@ -8,9 +8,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from keelhook.conversion import durations, shapes
+from keelhook.conversion import shapes
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.paths import (
+from keelhook.conversion.remarks import Impact
+from keelhook.conversion.steps.base import ALWAYS, Declaration, Limited, Step
+from keelhook.conversion.steps.state import State
+from keelhook.objects import durations
+from keelhook.objects.paths import (
     ABSENT,
     Json,
     KeyedPath,
@@ -22,10 +26,7 @@ from keelhook.conversion.paths import (
     take,
     value_at,
 )
-from keelhook.conversion.remarks import Impact
-from keelhook.conversion.steps.base import ALWAYS, Declaration, Limited, Step
-from keelhook.conversion.steps.state import State
-from keelhook.conversion.variables import VARIABLE, holds_variable
+from keelhook.objects.variables import VARIABLE, holds_variable
 
 _MOST_SECONDS = 2**31 - 1
 _VARIABLE_WITH_DEFAULT = re.compile(r"""(\$\{\w+(?:=|:=|:-))(["']?)([^"'{}]+)\2\}""")

@@ -3,9 +3,9 @@
 from typing import Any
 
 from keelhook.conversion import shapes
-from keelhook.conversion.paths import ItemKey, Json, KeyedPath
 from keelhook.conversion.steps.base import Step
 from keelhook.conversion.steps.state import State
+from keelhook.objects.paths import ItemKey, Json, KeyedPath
 
 
 class MapToList(Step):

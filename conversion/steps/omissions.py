@@ -6,11 +6,11 @@ from typing import Any
 
 from keelhook.conversion import shapes
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.paths import Json, KeyedPath, put, read, split, take
 from keelhook.conversion.remarks import Impact, Setting
 from keelhook.conversion.steps.base import ALWAYS, Step
 from keelhook.conversion.steps.state import State
-from keelhook.conversion.variables import holds_variable
+from keelhook.objects.paths import Json, KeyedPath, put, read, split, take
+from keelhook.objects.variables import holds_variable
 
 #: No schema nests its fields this deep.
 _DEEPEST_FIELD = 24

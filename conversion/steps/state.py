@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from keelhook.conversion import notes
-from keelhook.conversion.paths import ItemKey, Json, KeyedPath, key_of
 from keelhook.conversion.remarks import Impact, Remark, Setting
+from keelhook.objects.paths import ItemKey, Json, KeyedPath, key_of
 
 
 class State(Struct):

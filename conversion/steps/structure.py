@@ -3,19 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from keelhook.conversion.paths import (
-    ItemKey,
-    Json,
-    KeyedPath,
-    Names,
-    Path,
-    put,
-    split,
-    take,
-    value_at,
-)
 from keelhook.conversion.steps.base import Declaration, Foreign, Step, Steps
 from keelhook.conversion.steps.state import State
+from keelhook.objects.paths import ItemKey, Json, KeyedPath, Names, Path, put, split, take, value_at
 
 
 class _Nested(Step):

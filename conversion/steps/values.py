@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from keelhook.conversion import durations, shapes
+from keelhook.conversion import shapes
 from keelhook.conversion.declarations import Limit
 from keelhook.conversion.notes import NO_NOTE
-from keelhook.conversion.paths import Json, KeyedPath, Names, Path
 from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.base import ALWAYS, Declaration, Foreign, Limited, Step
 from keelhook.conversion.steps.state import State
+from keelhook.objects import durations
+from keelhook.objects.paths import Json, KeyedPath, Names, Path
 
 
 class Respell(Step):

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from keelhook.app.cli import main
 from keelhook.app.cluster.client import Client
-from keelhook.app.sandbox.processes import free_ports
+from keelhook.tools.cli import main
+from keelhook.tools.sandbox.processes import free_ports
 from tests.support.api import Refused
 from tests.support.stage import ADMISSION, CRDS, main_crds
 

@@ -6,8 +6,8 @@ from functools import cache
 
 from hypothesis import Phase, find, settings, strategies
 
-from keelhook.conversion.paths import value_at, walk, with_value
-from keelhook.webhooks.schema.patterns import matches
+from keelhook.objects.paths import value_at, walk, with_value
+from keelhook.tools.check.schema.patterns import matches
 
 RULES = "x-kubernetes-validations"
 _TEXTS = [

@@ -2,7 +2,7 @@
 
 import copy
 
-from keelhook.conversion.paths import with_value
+from keelhook.objects.paths import with_value
 
 ADMISSION = "admissionregistration.k8s.io/v1"
 GROUP = "policy.example.com"

@@ -13,10 +13,10 @@ import time
 import httpx
 from cryptography import x509
 
-from keelhook.app.sandbox.processes import LOOPBACK, Child, free_ports
-from keelhook.app.sandbox.webhook import KEELHOOK
 from keelhook.app.tls.secret_store import secret_files
 from keelhook.certs.keyring import read_keyring
+from keelhook.tools.sandbox.processes import LOOPBACK, Child, free_ports
+from keelhook.tools.sandbox.webhook import KEELHOOK
 from tests.apiserver.installs import MERGE, machine
 from tests.support.api import Api, Refused, eventually
 

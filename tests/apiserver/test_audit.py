@@ -6,12 +6,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from keelhook.app.report.text import closing
-from keelhook.webhooks.documents.reader import read_documents
-from tests.app.check.checking import BORROWING, OLD_TEMPLATE, TEMPLATE, messages, report_on
+from keelhook.objects.documents.reader import read_documents
+from keelhook.tools.report.text import closing
 from tests.support.api import eventually
 from tests.support.commands import keelhook
 from tests.support.stage import CRDS, main_crds
+from tests.tools.check.checking import BORROWING, OLD_TEMPLATE, TEMPLATE, messages, report_on
 
 GROUP = "infrastructure.cluster.x-k8s.io"
 TEMPLATES = f"metal3machinetemplates.{GROUP}"

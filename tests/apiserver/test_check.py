@@ -5,13 +5,13 @@ from contextlib import nullcontext
 
 import pytest
 
-from keelhook.app.files.writer import dump_yaml
-from keelhook.webhooks.documents.reader import read_documents, read_manifests
-from tests.app.check.checking import DATA_TEMPLATE, HOST, MAPPED, brief, messages, report_on
-from tests.app.check.widgets import CRD, each_case, widget
+from keelhook.objects.documents.reader import read_documents, read_manifests
+from keelhook.tools.files.writer import dump_yaml
 from tests.support.api import Refused
 from tests.support.commands import keelhook
 from tests.support.stage import main_crds
+from tests.tools.check.checking import DATA_TEMPLATE, HOST, MAPPED, brief, messages, report_on
+from tests.tools.check.widgets import CRD, each_case, widget
 from tests.webhooks.rules.objects import namespace_object
 from tests.webhooks.rules.tenants import TEAM, cluster, identity
 

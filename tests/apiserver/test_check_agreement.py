@@ -10,7 +10,7 @@ from random import Random
 
 import pytest
 
-from keelhook.app.check.run import CheckOptions, check_paths
+from keelhook.tools.check.run import CheckOptions, check_paths
 from keelhook.webhooks.model.settings import Settings
 from tests.apiserver.mutations import Mutator
 from tests.support.api import Refused

@@ -6,12 +6,12 @@ from contextlib import nullcontext
 
 import pytest
 
-from keelhook.webhooks.schema.cel.errors import EvaluationError
-from keelhook.webhooks.schema.cel.expressions import compile_expression
-from keelhook.webhooks.schema.formats import has_format
-from tests.app.check.checking import messages, report_on
-from tests.app.check.gadgets import CRD, each_case, gadget, parsed
+from keelhook.tools.check.schema.cel.errors import EvaluationError
+from keelhook.tools.check.schema.cel.expressions import compile_expression
+from keelhook.tools.check.schema.formats import has_format
 from tests.support.api import Refused
+from tests.tools.check.checking import messages, report_on
+from tests.tools.check.gadgets import CRD, each_case, gadget, parsed
 
 #: Each gives text. They are all tried on every one of the samples.
 EXPRESSIONS = [

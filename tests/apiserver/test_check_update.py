@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.app.check.checking import DATA_TEMPLATE, brief, messages, report_on
-from tests.app.check.gadgets import CRD, gadget, parsed
 from tests.support.api import Refused, eventually
 from tests.support.commands import keelhook
 from tests.support.stage import main_crds
+from tests.tools.check.checking import DATA_TEMPLATE, brief, messages, report_on
+from tests.tools.check.gadgets import CRD, gadget, parsed
 
 ALLOWED = " (allowed, as it was already so)"
 TOO_LONG = "must have at most 9 characters, not 10"

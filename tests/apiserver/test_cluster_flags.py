@@ -5,13 +5,13 @@ import subprocess
 
 import pytest
 
-from keelhook.app.cli import main
-from keelhook.app.sandbox.webhook import LocalWebhook
 from keelhook.manifests.deployment import CONFIG_KEY
-from keelhook.webhooks.documents.reader import read_documents
+from keelhook.objects.documents.reader import read_documents
+from keelhook.tools.cli import main
+from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.apiserver.installs import machine_crds
-from tests.app.check.checking import BORROWING
 from tests.support.kubeconfigs import isolate, write_kubeconfig
+from tests.tools.check.checking import BORROWING
 
 RULE = "metal3-data-template-namespace"
 HOME = "flags-home"

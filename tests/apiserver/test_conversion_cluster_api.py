@@ -5,10 +5,10 @@ import re
 import pytest
 import yaml
 
-from keelhook.app.files.envsubst import fill
 from keelhook.conversion import built_in_registry
 from keelhook.conversion.remarks import Impact
-from keelhook.webhooks.documents.text import Source
+from keelhook.objects.documents.text import Source
+from keelhook.tools.files.envsubst import fill
 from tests.support.api import Refused
 from tests.support.shared import SHARED, needs_shared
 from tests.support.stage import upstream_crds

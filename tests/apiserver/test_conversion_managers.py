@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from keelhook.conversion.paths import put, read, split, take
+from keelhook.objects.paths import put, read, split, take
 from tests.apiserver.conversion_samples import machine_spec
 from tests.conversion.objects import across, exactly, make, mapping, without_notes
 from tests.support.api import Refused

@@ -5,14 +5,14 @@ import re
 
 import pytest
 
-from keelhook.app.files.envsubst import fill
 from keelhook.conversion import built_in_registry
-from keelhook.webhooks.documents.reader import Source, read_manifests
+from keelhook.objects.documents.reader import Source, read_manifests
+from keelhook.tools.files.envsubst import fill
 from tests.apiserver.test_convert_files import refusal
-from tests.app.migrate.converting import converted
 from tests.support.commands import keelhook
 from tests.support.shared import ROOT, SHARED, shared
 from tests.support.stage import upstream_crds
+from tests.tools.migrate.converting import converted
 
 REGISTRY = built_in_registry()
 FILES = sorted(path.name for path in (SHARED / "clusters").glob("*.yaml"))

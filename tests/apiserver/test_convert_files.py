@@ -6,17 +6,17 @@ from collections import Counter
 
 import pytest
 
-from keelhook.app.files.envsubst import fill
 from keelhook.conversion import KINDS, V1BETA1, V1BETA2
 from keelhook.conversion.notes import UPSTREAM
-from keelhook.webhooks.documents.reader import Source, read_manifests
-from tests.app.migrate.converting import converted, manifest, values
+from keelhook.objects.documents.reader import Source, read_manifests
+from keelhook.tools.files.envsubst import fill
 from tests.conversion.objects import exactly, without_notes
 from tests.support.api import Refused
 from tests.support.commands import https_client, keelhook
 from tests.support.objects import conversion_review
 from tests.support.shared import shared
 from tests.support.stage import upstream_crds
+from tests.tools.migrate.converting import converted, manifest, values
 
 # A variable gets the first value whose pattern its name holds.
 FILLERS = {

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from keelhook.conversion import deep_json
+from keelhook.objects import deep_json
 from tests.apiserver.placement_site import crds
 from tests.support import costly
 from tests.support.api import Refused, eventually

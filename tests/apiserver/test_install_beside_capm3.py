@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from keelhook.app.install.probe_objects import probe_object
+from keelhook.tools.install.probe_objects import probe_object
 from keelhook.webhooks.model.kinds import METAL3_KINDS
 from tests.apiserver.installs import INJECT, MERGE, Cli, as_found, machine, refusal_of
 from tests.support.commands import https_client

@@ -21,9 +21,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from keelhook.app.cluster import async_client, kubeconfig
 from keelhook.app.cluster.async_client import AsyncClient
 from keelhook.app.cluster.client import ApiError, connect
-from keelhook.app.errors import UserError
-from keelhook.app.sandbox.control_plane import ControlPlane
-from keelhook.app.sandbox.processes import Child, accepts_connections, free_ports
+from keelhook.objects.errors import UserError
+from keelhook.tools.sandbox.control_plane import ControlPlane
+from keelhook.tools.sandbox.processes import Child, accepts_connections, free_ports
 from tests.manifests.programs import program
 from tests.support.api import Api
 from tests.support.kubeconfigs import isolate, write_kubeconfig

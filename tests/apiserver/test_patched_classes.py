@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from tests.app.migrate.classes.cases import CLUSTERS, CONVERTED
-from tests.app.migrate.classes.law import assert_law, convert_all
-from tests.app.migrate.classes.public import CLASSES, clusters_of, filled
-from tests.app.migrate.classes.topology import Helm, the_class
-from tests.app.migrate.converting import values
 from tests.support.shared import needs_shared
 from tests.support.stage import upstream_crds
+from tests.tools.migrate.classes.cases import CLUSTERS, CONVERTED
+from tests.tools.migrate.classes.law import assert_law, convert_all
+from tests.tools.migrate.classes.public import CLASSES, clusters_of, filled
+from tests.tools.migrate.classes.topology import Helm, the_class
+from tests.tools.migrate.converting import values
 
 pytestmark = needs_shared
 

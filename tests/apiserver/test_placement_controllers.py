@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from keelhook.webhooks.documents.reader import read_manifests
+from keelhook.objects.documents.reader import read_manifests
 from tests.apiserver.controllers import clone_machine, copy_for_cluster, provision
 from tests.apiserver.placement_site import Account
 from tests.support.commands import keelhook

@@ -11,8 +11,8 @@ from random import Random
 
 import pytest
 
-from keelhook.app.check.run import CheckOptions, check_paths
-from keelhook.app.files.sources import load_objects
+from keelhook.objects.documents.sources import load_objects
+from keelhook.tools.check.run import CheckOptions, check_paths
 from keelhook.webhooks.model.settings import Settings
 from tests.apiserver.policy_set import (
     CRDS,

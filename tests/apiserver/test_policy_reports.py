@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from keelhook.app.report.model import Report, ReportedFinding, Result
-from keelhook.app.report.policy_report import API_VERSION, LEFT_OUT, as_policy_reports
-from keelhook.app.sandbox.definitions import load_crds
+from keelhook.tools.report.model import Report, ReportedFinding, Result
+from keelhook.tools.report.policy_report import API_VERSION, LEFT_OUT, as_policy_reports
+from keelhook.tools.sandbox.definitions import load_crds
 from keelhook.webhooks.model.verdict import Severity
 from tests.support.commands import keelhook
 from tests.support.stage import main_crds

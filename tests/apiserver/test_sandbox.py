@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from keelhook.app.sandbox.webhook import KEELHOOK
+from keelhook.tools.sandbox.webhook import KEELHOOK
 from tests.support.commands import keelhook
 from tests.support.shared import ROOT
 

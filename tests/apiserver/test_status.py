@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from keelhook.app.cluster.client import Client
-from keelhook.app.install.health import Level, examine
 from keelhook.certs.issue import issue_authority
 from keelhook.certs.keyring import pem
+from keelhook.tools.install.health import Level, examine
 from tests.apiserver.installs import (
     INJECT,
     JSON_PATCH,
@@ -192,7 +192,7 @@ def test_one_stored_object_that_fails_a_list_is_a_problem(api, cli, stage, names
     poison = api.create(machine(namespace, "poison"))
     with monkeypatch.context() as patch:
         command = (sys.executable, "-c", FAILS_ON_POISON)
-        patch.setattr("keelhook.app.sandbox.webhook.KEELHOOK", command)
+        patch.setattr("keelhook.tools.sandbox.webhook.KEELHOOK", command)
         cli.install(stage.serve(), "--conversion")
 
     ((message, _),) = eventually(cli.problems)

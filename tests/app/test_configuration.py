@@ -1,7 +1,7 @@
 import pytest
 
 from keelhook.app.configuration import SettingsFile, load_settings, parse_settings
-from keelhook.app.errors import UserError
+from keelhook.objects.errors import UserError
 from tests.support.shared import ROOT
 
 HEAD = "apiVersion: keelhook.io/v1\n"

@@ -10,7 +10,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from keelhook.app.http.server import listen
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.certs.serving import someone_elses, write
 from tests.support.api import eventually
 from tests.support.commands import https_client, keelhook

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from keelhook.app.errors import UserError
 from keelhook.app.tls.folder_store import FolderStore
 from keelhook.certs.keyring import read_keyring
+from keelhook.objects.errors import UserError
 from tests.certs.ageing import with_older_authority, with_older_leaf
 from tests.certs.serving import (
     contents,
@@ -42,7 +42,7 @@ def test_a_folder_needs_no_cluster_code(tmp_path):
 
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
 
-    slow = ("urllib3", "keelhook.app.cluster", "keelhook.app.install", "keelhook.app.tls.ca_")
+    slow = ("urllib3", "keelhook.app.cluster", "keelhook.tools.install", "keelhook.app.tls.ca_")
     assert [name for name in loaded.split() if name.startswith(slow)] == []
 
 

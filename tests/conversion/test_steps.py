@@ -2,15 +2,8 @@
 
 import pytest
 
-from keelhook.conversion import (
-    V1BETA1,
-    V1BETA2,
-    Kept,
-    convert,
-    durations,
-    foreign_fields,
-    rename_path,
-)
+from keelhook.conversion import V1BETA1, V1BETA2, Kept, convert, foreign_fields, rename_path
+from keelhook.objects import durations
 from tests.conversion.objects import across, body, exactly, make, mapping, notes_of
 
 

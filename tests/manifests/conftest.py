@@ -1,6 +1,6 @@
 import pytest
 
-from keelhook.app.cli import main
+from keelhook.tools.cli import main
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from keelhook.app.sandbox.binaries import ProgramsMissing, find_kubernetes, find_programs
+from keelhook.tools.sandbox.binaries import ProgramsMissing, find_kubernetes, find_programs
 from tests.support.shared import ROOT
 
 CHART = ROOT / "manifests" / "chart"

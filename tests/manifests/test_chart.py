@@ -8,11 +8,11 @@ from importlib.metadata import version
 import pytest
 import yaml
 
-from keelhook.app.install.records import InstallRecord
 from keelhook.certs.issue import issue_authority
 from keelhook.certs.keyring import pem
 from keelhook.conversion import built_in_registry
 from keelhook.manifests.rbac import conversion_access
+from keelhook.tools.install.records import InstallRecord
 from keelhook.webhooks.model.settings import Settings
 from tests.manifests.programs import CHART, program
 from tests.support.shared import ROOT

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from keelhook.app.install.selectors import parse_selector, spell_selector
 from keelhook.app.metrics import Metrics
 from keelhook.certs.keyring import Keyring
 from keelhook.certs.renewal import renew
@@ -18,10 +17,12 @@ from keelhook.manifests.kinds import convertible_kinds
 from keelhook.manifests.names import Endpoint
 from keelhook.manifests.rbac import cluster_rules
 from keelhook.manifests.registrations import Enforcement, ServedApis, guarded_kinds, registrations
+from keelhook.objects.kinds import Kind
+from keelhook.tools.install.selectors import parse_selector, spell_selector
 from keelhook.webhooks import catalog
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Reads
-from keelhook.webhooks.model.kinds import METAL3_KINDS, Kind
+from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import Rule, Target
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.views import View

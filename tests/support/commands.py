@@ -5,7 +5,7 @@ import subprocess
 
 import httpx
 
-from keelhook.app.sandbox.webhook import KEELHOOK
+from keelhook.tools.sandbox.webhook import KEELHOOK
 
 
 def keelhook(*arguments, stdin="", **options):

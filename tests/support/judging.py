@@ -2,9 +2,9 @@
 
 import jsonpatch
 
+from keelhook.objects.kinds import split_api_version
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.model.cluster import NoCluster, ObjectSet
-from keelhook.webhooks.model.kinds import split_api_version
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.settings import Settings
 

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from keelhook.app.sandbox.processes import LOOPBACK, Child
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.tools.sandbox.processes import LOOPBACK, Child
+from keelhook.tools.sandbox.webhook import LocalWebhook
 
 
 class QuickWebhook(LocalWebhook):

@@ -5,8 +5,8 @@ import json
 import shutil
 
 from keelhook.app.cluster.client import Client
-from keelhook.app.sandbox.definitions import PRACTICE_CRDS, install_crds, load_crds
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.tools.sandbox.definitions import PRACTICE_CRDS, install_crds, load_crds
+from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.support.api import Refused, eventually
 from tests.support.commands import keelhook
 from tests.support.shared import SHARED, shared

@@ -1,6 +1,6 @@
 """A user whose only rights come from a Role in one namespace."""
 
-from keelhook.app.sandbox.control_plane import ControlPlane
+from keelhook.tools.sandbox.control_plane import ControlPlane
 from tests.support.api import Api, eventually
 
 _RBAC = "rbac.authorization.k8s.io"

@@ -8,12 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keelhook.objects.fields import Field
+from keelhook.objects.kinds import Kind
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.model.checks import repeats
 from keelhook.webhooks.model.cluster import NoCluster, ObjectSet, ReadFailed
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.kinds import NAMESPACE_KIND, Kind
-from keelhook.webhooks.model.rule import Event, Fault, Mode, Mutator, Reason, Rule, Target
+from keelhook.webhooks.model.faults import Fault, Mode, Reason
+from keelhook.webhooks.model.kinds import NAMESPACE_KIND
+from keelhook.webhooks.model.rule import Event, Mutator, Rule, Target
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.views import View
 from tests.support.judging import request_for

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from keelhook.webhooks.model import names
-from keelhook.webhooks.model.fields import ROOT
+from keelhook.objects import names
+from keelhook.objects.fields import ROOT
 from keelhook.webhooks.model.selectors import Selector, is_label_key, is_label_value
 
 

@@ -9,12 +9,15 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from keelhook.conversion import Registry
-from keelhook.webhooks.documents.document import Document, is_manifest
+from keelhook.objects.documents.document import Document, is_manifest
+from keelhook.objects.fields import KIND, ROOT, Field
+from keelhook.objects.paths import Json
 from keelhook.webhooks.engine.engine import Engine
 from keelhook.webhooks.engine.failures import not_checked
 from keelhook.webhooks.model.cluster import Cluster
-from keelhook.webhooks.model.fields import KIND, ROOT, Field, Json
-from keelhook.webhooks.model.rule import Fault, Mode, NotChecked, Reason, Request
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
+from keelhook.webhooks.model.metadata import label_faults
+from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.shape import (
     DEPRECATED_VERSION,
     REPEATED_KEY,
@@ -24,7 +27,6 @@ from keelhook.webhooks.model.shape import (
 )
 from keelhook.webhooks.model.verdict import Finding, Severity, Verdict
 from keelhook.webhooks.rules.versions.deprecated import manifest_faults
-from keelhook.webhooks.schema.metadata import label_faults
 
 #: Each result with the id of the rule that it belongs to.
 RuleResults = Sequence[tuple[str, Fault | NotChecked]]

@@ -6,6 +6,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 from keelhook.conversion import METAL3, Registry
+from keelhook.objects.fields import NAMESPACE, ROOT, text_at
+from keelhook.objects.kinds import split_api_version
+from keelhook.objects.paths import Json
 from keelhook.webhooks.catalog import BUILT_IN
 from keelhook.webhooks.engine import limits, patches, versions
 from keelhook.webhooks.engine.failures import unfinished
@@ -17,8 +20,6 @@ from keelhook.webhooks.engine.types import KnownKinds
 from keelhook.webhooks.model import shape
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster, NoCluster, WouldBlock
-from keelhook.webhooks.model.fields import NAMESPACE, ROOT, Json, text_at
-from keelhook.webhooks.model.kinds import split_api_version
 from keelhook.webhooks.model.rule import Context, Event, Mutator, Request, Rule
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.verdict import Finding, Mutation, Severity, Verdict

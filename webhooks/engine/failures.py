@@ -1,8 +1,9 @@
 """What becomes of a rule or mutator that could not finish."""
 
+from keelhook.objects.fields import Field
 from keelhook.webhooks.model.cluster import FactsMissing, ReadFailed, WouldBlock
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.rule import Reason, Refusal
+from keelhook.webhooks.model.faults import Reason
+from keelhook.webhooks.model.rule import Refusal
 from keelhook.webhooks.model.verdict import Finding, Severity
 
 INTERNAL_ERROR = "internal error"

@@ -7,14 +7,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from keelhook.conversion.paths import Path
+from keelhook.objects.fields import ROOT, Field
+from keelhook.objects.paths import Json, Path
+from keelhook.objects.variables import holds_variable
 from keelhook.webhooks.engine.failures import not_checked, unfinished
 from keelhook.webhooks.engine.modes import BY_STRICTNESS, Modes
 from keelhook.webhooks.engine.ratchet import Ratchet, offending_value
-from keelhook.webhooks.model.checks import holds_variable
 from keelhook.webhooks.model.cluster import WouldBlock
-from keelhook.webhooks.model.fields import ROOT, Field, Json
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Request, Rule
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
+from keelhook.webhooks.model.rule import Context, Request, Rule
 from keelhook.webhooks.model.shape import WELL_FORMED
 from keelhook.webhooks.model.verdict import MORE_FAULTS, Finding, Severity
 from keelhook.webhooks.model.views import UnreadableView, View, read_view

@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from keelhook.conversion import Registry, Table
+from keelhook.objects.fields import Field
+from keelhook.objects.kinds import Kind
 from keelhook.webhooks.engine.judging import ViewRules
 from keelhook.webhooks.model.catalog import Catalog
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.kinds import Kind
 from keelhook.webhooks.model.rule import CREATE, UPDATE, Mutator, Request, Rule
 from keelhook.webhooks.model.views import View
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from keelhook.conversion import deep_json
-from keelhook.webhooks.model.fields import METADATA, Field, Json, map_at
-from keelhook.webhooks.model.rule import Fault, Reason, Request
+from keelhook.objects import deep_json
+from keelhook.objects.fields import METADATA, Field, map_at
+from keelhook.objects.paths import Json
+from keelhook.webhooks.model.faults import Fault, Reason
+from keelhook.webhooks.model.rule import Request
 
 #: The object itself is the first level, as in a file.
 MOST_LEVELS = 100

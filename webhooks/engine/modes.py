@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
+from keelhook.objects.fields import LABELS, map_at
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ReadFailed
-from keelhook.webhooks.model.fields import LABELS, map_at
+from keelhook.webhooks.model.faults import Mode
 from keelhook.webhooks.model.kinds import NAME_LABEL, NAMESPACE_KIND
-from keelhook.webhooks.model.rule import AnyRule, Mode, Request
+from keelhook.webhooks.model.rule import AnyRule, Request
 from keelhook.webhooks.model.settings import EVERY_RULE, NamespaceModes, Settings
 
 Modes = Mapping[str, Mode]

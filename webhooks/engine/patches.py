@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from keelhook.webhooks.model.fields import Json
+from keelhook.objects.paths import Json
 
 _CONTAINERS = (dict, list)
 

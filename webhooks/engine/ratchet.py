@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from keelhook.webhooks.model.rule import Fault
+from keelhook.webhooks.model.faults import Fault
 
 
 def offending_value(fault: Fault, part: Any) -> Any:

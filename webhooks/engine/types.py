@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from keelhook.webhooks.documents.document import is_manifest
-from keelhook.webhooks.model.fields import API_VERSION, KIND, text_at
-from keelhook.webhooks.model.kinds import Kind, split_api_version
-from keelhook.webhooks.model.rule import Fault, NotChecked, Request
+from keelhook.objects.documents.document import is_manifest
+from keelhook.objects.fields import API_VERSION, KIND, text_at
+from keelhook.objects.kinds import Kind, split_api_version
+from keelhook.webhooks.model.faults import Fault, NotChecked
+from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.wording import quote
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from keelhook.conversion import Table, is_note
-from keelhook.webhooks.model.fields import ANNOTATIONS, Field, Json, map_at
-from keelhook.webhooks.model.rule import Fault, Reason, Request
+from keelhook.objects.fields import ANNOTATIONS, Field, map_at
+from keelhook.objects.paths import Json
+from keelhook.webhooks.model.faults import Fault, Reason
+from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.verdict import Finding
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from keelhook.conversion.names import DNS_LABEL
+from keelhook.objects.errors import UserError
+from keelhook.objects.kinds import Kind
+from keelhook.objects.names import DNS_LABEL
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model import shape
 from keelhook.webhooks.model.cluster import Reads
-from keelhook.webhooks.model.errors import UserError
-from keelhook.webhooks.model.fields import Json
-from keelhook.webhooks.model.kinds import NAMESPACE_KIND, Kind
+from keelhook.webhooks.model.kinds import NAMESPACE_KIND
 from keelhook.webhooks.model.rule import AnyRule, Mutator, Rule, ShapeRule
 from keelhook.webhooks.model.wording import nearest, quote
 

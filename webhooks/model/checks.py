@@ -3,11 +3,10 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from keelhook.conversion.variables import VARIABLE as VARIABLE
-from keelhook.conversion.variables import holds_variable as holds_variable
-from keelhook.webhooks.model.faults import one_of as one_of
-from keelhook.webhooks.model.fields import ROOT, Field, text_at
-from keelhook.webhooks.model.rule import Context, Fault, NotChecked, Reason
+from keelhook.objects.fields import ROOT, Field, text_at
+from keelhook.objects.variables import holds_variable
+from keelhook.webhooks.model.faults import Fault, NotChecked, Reason
+from keelhook.webhooks.model.rule import Context
 from keelhook.webhooks.model.wording import quote
 
 NO_NAMESPACE = "the object's own namespace is not known"

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from keelhook.conversion import METAL3, Registry
-from keelhook.webhooks.model.fields import LABELS, NAME, NAMESPACE, Json, text_at
-from keelhook.webhooks.model.kinds import NAMESPACE_KIND, Kind, split_api_version
+from keelhook.objects.fields import LABELS, NAME, NAMESPACE, text_at
+from keelhook.objects.kinds import Kind, split_api_version
+from keelhook.objects.paths import Json
+from keelhook.webhooks.model.kinds import NAMESPACE_KIND
 
 
 class FactsMissing(Exception):

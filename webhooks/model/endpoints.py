@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.rule import Fault
+from keelhook.objects.fields import Field
+from keelhook.webhooks.model.faults import Fault
 from keelhook.webhooks.model.urls import is_ipv6
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote

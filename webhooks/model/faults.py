@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from keelhook.webhooks.model.fields import Field
+from keelhook.objects.fields import Field
 from keelhook.webhooks.model.wording import either, nearest, quote
 
 

@@ -9,13 +9,11 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
+from keelhook.objects.fields import ROOT, Field
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ObjectKey, Reads, User, may_read
-from keelhook.webhooks.model.faults import Fault as Fault
-from keelhook.webhooks.model.faults import Mode as Mode
-from keelhook.webhooks.model.faults import NotChecked as NotChecked
-from keelhook.webhooks.model.faults import Reason as Reason
-from keelhook.webhooks.model.fields import ROOT, Field, Json
-from keelhook.webhooks.model.kinds import Kind
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.views import View
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from keelhook.webhooks.model import names
+from keelhook.objects import names
+from keelhook.objects.fields import ROOT, Field
 from keelhook.webhooks.model.faults import Fault, Reason, one_of
-from keelhook.webhooks.model.fields import ROOT, Field
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
 

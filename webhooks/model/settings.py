@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from keelhook.objects.kinds import Kind
 from keelhook.webhooks.model.faults import Mode
-from keelhook.webhooks.model.kinds import Kind
 from keelhook.webhooks.model.selectors import Selector
 
 API_VERSION = "keelhook.io/v1"

@@ -1,6 +1,7 @@
 """Rules about an object's shape, which hold for every kind."""
 
-from keelhook.webhooks.model.rule import Mode, ShapeRule
+from keelhook.webhooks.model.faults import Mode
+from keelhook.webhooks.model.rule import ShapeRule
 
 _FILES = "in `check` and with curl"
 _WITH_CRDS = "in `check`, with `--crds` or `--kubeconfig`"

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from keelhook.webhooks.model.fields import Field, Json
-from keelhook.webhooks.model.rule import Event, Reason
+from keelhook.objects.fields import Field
+from keelhook.objects.paths import Json
+from keelhook.webhooks.model.faults import Reason
+from keelhook.webhooks.model.rule import Event
 
 #: The message of the last finding of a rule that was stopped early.
 MORE_FAULTS = "there are more faults than are listed; mend these first"

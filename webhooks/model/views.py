@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
-from keelhook.conversion.paths import Path, value_at
+from keelhook.objects.fields import in_any_order
+from keelhook.objects.paths import Json, Path, value_at
 from keelhook.webhooks.model.faults import Fault, Reason
-from keelhook.webhooks.model.fields import Json, in_any_order
 from keelhook.webhooks.model.wording import quote
 
 

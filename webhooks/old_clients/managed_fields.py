@@ -7,8 +7,7 @@ from typing import Any
 import msgspec
 
 from keelhook.conversion import Table, is_note
-from keelhook.conversion.paths import Names, items_at, put, read, take
-from keelhook.webhooks.model.fields import Json
+from keelhook.objects.paths import Json, Names, items_at, put, read, take
 
 _ENTRIES = ("metadata", "managedFields")
 _ANNOTATIONS = ("fieldsV1", "f:metadata", "f:annotations")

@@ -12,8 +12,8 @@ import msgspec
 from keelhook.conversion import Converted, Registry, Table, is_incomplete, is_note
 from keelhook.conversion.metal3 import CLUSTER_SPEC_AT
 from keelhook.conversion.notes import ANNOTATION_LIMIT, UPSTREAM
-from keelhook.conversion.paths import Names, put, read, take
-from keelhook.webhooks.model.fields import ANNOTATIONS, Field, Json, map_at
+from keelhook.objects.fields import ANNOTATIONS, Field, map_at
+from keelhook.objects.paths import Json, Names, put, read, take
 from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import Context, Mutator, Notice, Refusal, Request
 from keelhook.webhooks.old_clients import managed_fields

@@ -1,6 +1,6 @@
 """Takes a mapping's entries from the text of its annotation.
 
-The parser and the rules for scalars are those of `webhooks/documents`. The parser's events are
+The parser and the rules for scalars are those of `objects/documents`. The parser's events are
 consumed one at a time, so that a costly text can be left unfinished.
 """
 
@@ -11,10 +11,10 @@ from typing import Any
 
 import yaml
 
-from keelhook.webhooks.documents.events import yaml_events
-from keelhook.webhooks.documents.scalars import needs_quotes
-from keelhook.webhooks.documents.text import ReadError, Source
-from keelhook.webhooks.model.fields import Field
+from keelhook.objects.documents.events import yaml_events
+from keelhook.objects.documents.scalars import needs_quotes
+from keelhook.objects.documents.text import ReadError, Source
+from keelhook.objects.fields import Field
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.placement.entries import Mapping, MappingEntry, Unreadable
 

@@ -6,7 +6,8 @@ a machine of the old one waits for a host.
 
 import msgspec
 
-from keelhook.webhooks.model.fields import ANNOTATIONS, Json, text_at
+from keelhook.objects.fields import ANNOTATIONS, text_at
+from keelhook.objects.paths import Json
 from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 
 #: Apart from the record, since a replica of an earlier release would drop it from there.

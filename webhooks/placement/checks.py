@@ -2,7 +2,8 @@
 
 from inspect import cleandoc
 
-from keelhook.webhooks.model.rule import Mode, ShapeRule
+from keelhook.webhooks.model.faults import Mode
+from keelhook.webhooks.model.rule import ShapeRule
 
 
 def _check(check_id: str, mode: Mode, why: str) -> ShapeRule:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from keelhook.webhooks.model.fields import Field
+from keelhook.objects.fields import Field
 
 CLUSTER_NAME = "$(CLUSTER_NAME)"
 LONGEST_NAME = 253

@@ -3,16 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from keelhook.webhooks.model.fields import (
-    ANNOTATIONS,
-    LABELS,
-    NAME,
-    UID,
-    Field,
-    Json,
-    map_at,
-    text_at,
-)
+from keelhook.objects.fields import ANNOTATIONS, LABELS, NAME, UID, Field, map_at, text_at
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE
 
 DOMAIN_LABEL = "infrastructure.cluster.x-k8s.io/failure-domain"

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import pydantic
 
-from keelhook.webhooks.model.fields import ANNOTATIONS, Field, Json
+from keelhook.objects.fields import ANNOTATIONS, Field
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.views import Reference, View, read_view
 from keelhook.webhooks.placement.entries import Mapping, MappingEntry, Unreadable
 

@@ -1,7 +1,8 @@
 """The placing mutator, and the one that reports a machine's domain in its status."""
 
+from keelhook.objects.fields import Field
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.cluster import Reads
-from keelhook.webhooks.model.fields import Field, Json
 from keelhook.webhooks.model.kinds import (
     BARE_METAL_HOST,
     METAL3_DATA_CLAIM,

@@ -5,14 +5,15 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from keelhook.objects.fields import ANNOTATIONS, Field, map_at, text_at
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.checks import NO_NAMESPACE, namespace_is_known
 from keelhook.webhooks.model.cluster import FactsMissing, ObjectKey, ReadFailed, prefetch
-from keelhook.webhooks.model.fields import ANNOTATIONS, Field, Json, map_at, text_at
 from keelhook.webhooks.model.kinds import (
     BARE_METAL_HOST,
     METAL3_DATA_CLAIM,
     METAL3_MACHINE_TEMPLATE,
-    Kind,
 )
 from keelhook.webhooks.model.rule import Context, Event, Notice
 from keelhook.webhooks.model.wording import quote

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from keelhook.webhooks.model.fields import ANNOTATIONS, Json, text_at
+from keelhook.objects.fields import ANNOTATIONS, text_at
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.placement.decision import Why
 from keelhook.webhooks.placement.entries import CLUSTER_NAME

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from keelhook.webhooks.model.fields import Field, Json, text_at
+from keelhook.objects.fields import Field, text_at
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.placement.entries import CLUSTER_NAME, Mapping, MappingEntry
 from keelhook.webhooks.placement.mapping import DEFAULT, MOST_ENTRIES

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial, wraps
 from itertools import islice
 
+from keelhook.objects.fields import ROOT, text_at
 from keelhook.webhooks.model.checks import (
     NO_NAMESPACE,
     namespace_is_known,
@@ -12,13 +13,13 @@ from keelhook.webhooks.model.checks import (
     stays_in_namespace,
 )
 from keelhook.webhooks.model.cluster import ObjectKey, Reads, prefetch
-from keelhook.webhooks.model.fields import ROOT, text_at
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
 from keelhook.webhooks.model.kinds import (
     BARE_METAL_HOST,
     METAL3_DATA_TEMPLATE,
     METAL3_MACHINE_TEMPLATE,
 )
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule, Target
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.selectors import label_value_faults
 from keelhook.webhooks.model.wording import nearest, quote
 from keelhook.webhooks.placement.entries import CLUSTER_NAME, LONGEST_NAME, Mapping

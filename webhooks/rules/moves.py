@@ -6,9 +6,10 @@ from functools import wraps
 from inspect import getdoc
 from typing import TypeVar
 
-from keelhook.conversion.paths import items_at, key_of
-from keelhook.webhooks.model.fields import LABELS
-from keelhook.webhooks.model.rule import Context, Fault, Request
+from keelhook.objects.fields import LABELS
+from keelhook.objects.paths import items_at, key_of
+from keelhook.webhooks.model.faults import Fault
+from keelhook.webhooks.model.rule import Context, Request
 from keelhook.webhooks.model.views import View
 
 V = TypeVar("V", bound=View)

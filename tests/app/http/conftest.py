@@ -1,6 +1,6 @@
 import pytest
 
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.support.commands import https_client
 from tests.support.shared import ROOT
 

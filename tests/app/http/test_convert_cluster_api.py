@@ -2,8 +2,8 @@
 
 from keelhook.conversion import built_in_registry
 from tests.app.http.test_bare import post
-from tests.app.migrate.converting import converted, values
 from tests.support.shared import ROOT
+from tests.tools.migrate.converting import converted, values
 
 
 def test_a_whole_cluster_converts_both_ways(http):

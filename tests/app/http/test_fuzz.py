@@ -6,7 +6,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keelhook.app.explain import Example
+from keelhook.tools.explain import Example
 from keelhook.webhooks.catalog import RULES
 from keelhook.webhooks.engine.failures import INTERNAL_ERROR
 from tests.support.objects import V1BETA1, V1BETA2, admission_review, conversion_review, machine

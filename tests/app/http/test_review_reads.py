@@ -10,8 +10,9 @@ from keelhook.app.metrics import Metrics
 from keelhook.conversion import METAL3
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import WouldBlock
+from keelhook.webhooks.model.faults import Mode
 from keelhook.webhooks.model.kinds import METAL3_MACHINE, NAMESPACE_KIND
-from keelhook.webhooks.model.rule import Mode, Rule, Target
+from keelhook.webhooks.model.rule import Rule, Target
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.views import View
 from tests.support.objects import admission_review, machine

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from keelhook.conversion import built_in_registry
-from keelhook.conversion.paths import ABSENT, key_of, value_at
+from keelhook.objects.paths import ABSENT, key_of, value_at
 from tests.support.shared import shared
 
 REGISTRY = built_in_registry()

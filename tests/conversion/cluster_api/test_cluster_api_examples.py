@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from bench.migration_scaling import CLASS, EXAMPLE
-from keelhook.conversion.paths import same, value_at, walk, with_value
+from keelhook.objects.paths import same, value_at, walk, with_value
 from tests.conversion.cluster_api.support import REGISTRY, TABLES, across, locate
 
 OBJECTS = {

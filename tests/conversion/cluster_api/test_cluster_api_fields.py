@@ -7,9 +7,9 @@ import pytest
 from keelhook import conversion
 from keelhook.conversion import Kept
 from keelhook.conversion.notes import UPSTREAM
-from keelhook.conversion.paths import ABSENT, with_value
 from keelhook.conversion.remarks import Impact, Setting
 from keelhook.conversion.spec_table import Write
+from keelhook.objects.paths import ABSENT, with_value
 from tests.conversion.cluster_api.support import REGISTRY, TABLES, across, locate
 
 WARNING, LOST, BY_HAND = Impact.WARNING, Impact.LOST, Impact.BY_HAND

@@ -7,8 +7,8 @@ import re
 
 import jsonschema
 
-from keelhook.conversion.paths import ABSENT, same, value_at, walk, with_value
 from keelhook.conversion.remarks import Impact
+from keelhook.objects.paths import ABSENT, same, value_at, walk, with_value
 from tests.conversion.cluster_api.support import across, every_table, locate, objects, schema_of
 from tests.support.shared import needs_shared
 

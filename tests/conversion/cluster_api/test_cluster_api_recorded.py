@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from keelhook.conversion.paths import ABSENT, same, value_at, walk
 from keelhook.conversion.remarks import Impact
+from keelhook.objects.paths import ABSENT, same, value_at, walk
 from tests.conversion.cluster_api.support import REGISTRY, locate
 from tests.support.shared import SHARED, needs_shared
 

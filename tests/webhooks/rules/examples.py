@@ -1,6 +1,6 @@
 """The examples of the provider rules."""
 
-from keelhook.app.explain import Example
+from keelhook.tools.explain import Example
 from keelhook.webhooks.rules import RULES
 
 EXAMPLES = {rule.id: Example.of(rule).parts for rule in RULES}

@@ -3,7 +3,7 @@
 import csv
 import re
 
-from keelhook.webhooks.documents.reader import read_documents
+from keelhook.objects.documents.reader import read_documents
 from tests.support.shared import shared
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::?[-=]((?:[^{}]|\$\{\w+\})*)|#v)?\}")

@@ -1,7 +1,7 @@
 import pytest
 from kubernetes.utils import parse_quantity as official_quantity
 
-from keelhook.webhooks.rules.nutanix.quantities import parse_quantity
+from keelhook.objects.quantities import parse_quantity
 from tests.support.judging import findings
 from tests.webhooks.rules.objects import NUTANIX_MACHINE, manifest
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from keelhook.app.sandbox.webhook import LocalWebhook
+from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.support.commands import https_client
 from tests.webhooks.rules.examples import EXAMPLES, MODES
 from tests.webhooks.rules.objects import namespace_object

@@ -2,7 +2,7 @@
 
 import pytest
 
-from keelhook.webhooks.model.checks import holds_variable
+from keelhook.objects.variables import holds_variable
 from tests.support.judging import validate
 from tests.webhooks.rules.objects import NUTANIX_MACHINE, manifest
 from tests.webhooks.rules.tenants import identity

@@ -4,24 +4,17 @@ from collections.abc import Iterator
 
 import pydantic
 
+from keelhook.objects.fields import ANNOTATIONS, ROOT, SPEC, TEMPLATE_SPEC, Field, map_at
+from keelhook.objects.kinds import Kind
 from keelhook.webhooks.model.changes import differs
 from keelhook.webhooks.model.checks import (
     NO_NAMESPACE,
     foreign_object,
     namespace_is_known,
 )
-from keelhook.webhooks.model.fields import ANNOTATIONS, ROOT, SPEC, TEMPLATE_SPEC, Field, map_at
-from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE, Kind
-from keelhook.webhooks.model.rule import (
-    UPDATE,
-    Context,
-    Fault,
-    Mode,
-    NotChecked,
-    Reason,
-    Rule,
-    Target,
-)
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
+from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE
+from keelhook.webhooks.model.rule import UPDATE, Context, Rule, Target
 from keelhook.webhooks.model.views import Reference, View
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.nutanix import common as nutanix_common

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from keelhook.webhooks.model.fields import SPEC
-from keelhook.webhooks.model.kinds import Kind, kind_named
-from keelhook.webhooks.model.rule import Context, Fault, NotChecked, Rule, Target
+from keelhook.objects.fields import SPEC
+from keelhook.objects.kinds import Kind, kind_named
+from keelhook.webhooks.model.faults import Fault, NotChecked
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.rules.cluster_api.cluster_classes import CLUSTER
 from keelhook.webhooks.rules.tenancy.identity_providers import CONTROL_PLANE

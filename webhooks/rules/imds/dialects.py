@@ -7,8 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from keelhook.webhooks.model.fields import Field, Json
-from keelhook.webhooks.model.kinds import INFRASTRUCTURE, Kind, kind_named
+from keelhook.objects.fields import Field
+from keelhook.objects.kinds import Kind, kind_named
+from keelhook.objects.paths import Json
+from keelhook.webhooks.model.kinds import INFRASTRUCTURE
 
 HOPS = "httpPutResponseHopLimit"
 DEFAULT_HOPS = 1

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from keelhook.webhooks.model.fields import ROOT
-from keelhook.webhooks.model.rule import Context, Fault, Mode, Rule, Target
+from keelhook.objects.fields import ROOT
+from keelhook.webhooks.model.faults import Fault, Mode
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.imds.dialects import HOLDERS, Options, Setting

@@ -3,20 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from keelhook.webhooks.model.checks import holds_variable, one_of
-from keelhook.webhooks.model.fields import ROOT, Field, Json, text_at
-from keelhook.webhooks.model.rule import (
-    CREATE,
-    Context,
-    Fault,
-    Mode,
-    Mutator,
-    NotChecked,
-    Notice,
-    Reason,
-    Rule,
-    Target,
-)
+from keelhook.objects.fields import ROOT, Field, text_at
+from keelhook.objects.paths import Json
+from keelhook.objects.variables import holds_variable
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
+from keelhook.webhooks.model.rule import CREATE, Context, Mutator, Notice, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import either, nearest, quote
 from keelhook.webhooks.rules.imds.dialects import (

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from keelhook.objects.fields import SPEC, TEMPLATE_SPEC
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.endpoints import ENDPOINT, Endpoint, host_faults
-from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Json
+from keelhook.webhooks.model.faults import Fault, Reason
 from keelhook.webhooks.model.kinds import METAL3_CLUSTER, METAL3_CLUSTER_TEMPLATE
-from keelhook.webhooks.model.rule import Context, Fault, Mutator, Reason, Rule, Target
+from keelhook.webhooks.model.rule import Context, Mutator, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.rules.moves import tolerated_in_a_move
 

@@ -3,21 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from keelhook.objects.fields import NAME, ROOT, SPEC, Field, text_at
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.changes import differs
 from keelhook.webhooks.model.checks import stays_in_namespace, variable_in
-from keelhook.webhooks.model.fields import NAME, ROOT, SPEC, Field, Json, text_at
+from keelhook.webhooks.model.faults import Fault, NotChecked, Reason
 from keelhook.webhooks.model.kinds import METAL3_DATA, METAL3_DATA_CLAIM, METAL3_DATA_TEMPLATE
-from keelhook.webhooks.model.rule import (
-    CREATE,
-    UPDATE,
-    Context,
-    Fault,
-    Mutator,
-    NotChecked,
-    Reason,
-    Rule,
-    Target,
-)
+from keelhook.webhooks.model.rule import CREATE, UPDATE, Context, Mutator, Rule, Target
 from keelhook.webhooks.model.views import Reference, View
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.data_template import (

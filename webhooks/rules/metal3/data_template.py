@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import pydantic
 
 from keelhook.conversion.metal3 import POOL_GROUP
-from keelhook.webhooks.model.fields import SPEC, Field
+from keelhook.objects.fields import SPEC, Field
 from keelhook.webhooks.model.kinds import METAL3_DATA_TEMPLATE
 from keelhook.webhooks.model.rule import Rule, Target
 from keelhook.webhooks.model.views import View

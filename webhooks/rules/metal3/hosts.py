@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from keelhook.objects.fields import Field
+from keelhook.objects.names import LABEL_VALUE, QUALIFIED_NAME
 from keelhook.webhooks.model.checks import variable_in
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.names import LABEL_VALUE, QUALIFIED_NAME
-from keelhook.webhooks.model.rule import Context, Fault, Mode, Reason, Rule
+from keelhook.webhooks.model.faults import Fault, Mode, Reason
+from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.selectors import (
     Requirement,
     is_label_value,

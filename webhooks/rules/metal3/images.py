@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.rule import Context, Fault, Mode
+from keelhook.objects.fields import Field
+from keelhook.webhooks.model.faults import Fault, Mode
+from keelhook.webhooks.model.rule import Context
 from keelhook.webhooks.model.urls import url_problem
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.machines import MachineSpec, machine_rule

@@ -5,9 +5,10 @@ from functools import cache
 
 from keelhook.conversion import METAL3
 from keelhook.conversion.field_tree import FieldTree
+from keelhook.objects.fields import in_any_order
 from keelhook.webhooks.model.checks import repeats
-from keelhook.webhooks.model.fields import in_any_order
-from keelhook.webhooks.model.rule import Context, Fault, Mode, Reason, Rule
+from keelhook.webhooks.model.faults import Fault, Mode, Reason
+from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.clusters import CLUSTER_SPECS

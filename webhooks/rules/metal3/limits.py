@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import cache
 
 from keelhook.conversion import METAL3, Table
-from keelhook.conversion.paths import Json, Names, Path, pattern_of, value_at
-from keelhook.webhooks.model.fields import Field, in_any_order
+from keelhook.objects.fields import Field, in_any_order
+from keelhook.objects.paths import Json, Names, Path, pattern_of, value_at
+from keelhook.webhooks.model.faults import Fault, Mode
 from keelhook.webhooks.model.kinds import METAL3_KINDS
-from keelhook.webhooks.model.rule import Context, Fault, Mode, Rule, Target
+from keelhook.webhooks.model.rule import Context, Rule, Target
+from keelhook.webhooks.model.version_limits import limit_faults
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.rules.metal3.versions import written_as_v1beta1
-from keelhook.webhooks.schema.limits import limit_faults
 
 _TABLES = {table.kind: table for table in METAL3}
 

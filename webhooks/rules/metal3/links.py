@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from keelhook.webhooks.model.checks import holds_variable, variable_in
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason
+from keelhook.objects.fields import Field
+from keelhook.objects.variables import holds_variable
+from keelhook.webhooks.model.checks import variable_in
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
+from keelhook.webhooks.model.rule import Context
 from keelhook.webhooks.model.wording import either, quote
 from keelhook.webhooks.rules.metal3.data_template import (
     Bond,

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from keelhook.webhooks.model.checks import one_of, stays_in_namespace, variable_in
-from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Field
+from keelhook.objects.fields import SPEC, TEMPLATE_SPEC, Field
+from keelhook.webhooks.model.checks import stays_in_namespace, variable_in
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
 from keelhook.webhooks.model.kinds import METAL3_MACHINE, METAL3_MACHINE_TEMPLATE
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule, Target
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.selectors import Selector
 from keelhook.webhooks.model.urls import url_problem
 from keelhook.webhooks.model.views import Reference, View

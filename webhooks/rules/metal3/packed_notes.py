@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from keelhook.conversion import notes
-from keelhook.webhooks.model.fields import ANNOTATIONS
+from keelhook.objects.fields import ANNOTATIONS
+from keelhook.webhooks.model.faults import Fault, Reason
 from keelhook.webhooks.model.kinds import METAL3_KINDS
-from keelhook.webhooks.model.rule import Context, Fault, Reason, Rule, Target
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from keelhook.conversion.metal3 import POOL_GROUP
-from keelhook.conversion.names import DNS_SUBDOMAIN
+from keelhook.objects.fields import Field
+from keelhook.objects.kinds import Kind, kind_named
+from keelhook.objects.names import DNS_SUBDOMAIN
 from keelhook.webhooks.model.checks import NO_NAMESPACE, namespace_is_known
 from keelhook.webhooks.model.cluster import ObjectKey, Reads, prefetch
-from keelhook.webhooks.model.fields import Field
-from keelhook.webhooks.model.kinds import Kind, kind_named
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
+from keelhook.webhooks.model.rule import Context
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.data_template import (
     METAL3_POOL,

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from keelhook import conversion
-from keelhook.conversion import durations
-from keelhook.webhooks.model.checks import one_of
-from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Field, Json
+from keelhook.objects import durations
+from keelhook.objects.fields import SPEC, TEMPLATE_SPEC, Field
+from keelhook.objects.paths import Json
+from keelhook.webhooks.model.faults import Fault, Mode, Reason, one_of
 from keelhook.webhooks.model.kinds import METAL3_REMEDIATION, METAL3_REMEDIATION_TEMPLATE
-from keelhook.webhooks.model.rule import Context, Fault, Mode, Mutator, Reason, Rule, Target
+from keelhook.webhooks.model.rule import Context, Mutator, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.metal3.versions import written_as_v1beta1

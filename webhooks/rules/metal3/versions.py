@@ -1,7 +1,7 @@
 """For the rules whose answer depends on the version that the client wrote."""
 
 from keelhook.conversion.metal3 import API
-from keelhook.webhooks.model.fields import Field
+from keelhook.objects.fields import Field
 from keelhook.webhooks.model.rule import Context
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from keelhook.conversion.names import DNS_LABEL
-from keelhook.webhooks.model.checks import one_of, repeats, stays_in_namespace
+from keelhook.objects.fields import ROOT, Field
+from keelhook.objects.names import DNS_LABEL
+from keelhook.webhooks.model.checks import repeats, stays_in_namespace
 from keelhook.webhooks.model.endpoints import Endpoint, host_faults
-from keelhook.webhooks.model.fields import ROOT, Field
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
+from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.moves import tolerated_in_a_move

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from keelhook.conversion.field_tree import find
-from keelhook.conversion.paths import split
-from keelhook.webhooks.model.checks import one_of, repeats
-from keelhook.webhooks.model.fields import SPEC, TEMPLATE_SPEC, Field, in_any_order
-from keelhook.webhooks.model.kinds import INFRASTRUCTURE, kind_named
-from keelhook.webhooks.model.rule import Context, Fault, Reason, Rule, Target
+from keelhook.objects.fields import SPEC, TEMPLATE_SPEC, Field, in_any_order
+from keelhook.objects.kinds import kind_named
+from keelhook.objects.paths import split
+from keelhook.webhooks.model.checks import repeats
+from keelhook.webhooks.model.faults import Fault, Reason, one_of
+from keelhook.webhooks.model.kinds import INFRASTRUCTURE
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View, read_view
 from keelhook.webhooks.model.wording import either, quote
 

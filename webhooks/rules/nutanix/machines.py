@@ -5,13 +5,14 @@ from typing import Any
 
 import pydantic
 
-from keelhook.webhooks.model.checks import one_of, repeats, variable_in
-from keelhook.webhooks.model.fields import ROOT, Field
-from keelhook.webhooks.model.rule import Context, Fault, Mode, Reason, Rule
+from keelhook.objects.fields import ROOT, Field
+from keelhook.objects.quantities import GIB, parse_quantity
+from keelhook.webhooks.model.checks import repeats, variable_in
+from keelhook.webhooks.model.faults import Fault, Mode, Reason, one_of
+from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import either, quote
 from keelhook.webhooks.rules.nutanix.common import MACHINE, MACHINE_TEMPLATE, missing
-from keelhook.webhooks.rules.nutanix.quantities import GIB, parse_quantity
 
 _IMAGE = Field.at("image")
 _DISKS = Field.at("dataDisks")

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from keelhook.webhooks.model.fields import METADATA, ROOT, Field
-from keelhook.webhooks.model.rule import Context, Fault, Rule, Target
+from keelhook.objects.fields import METADATA, ROOT, Field
+from keelhook.webhooks.model.faults import Fault
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.moves import tolerated_in_a_move
 from keelhook.webhooks.rules.tenancy.identities import IdentityRef

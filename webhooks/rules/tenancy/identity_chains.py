@@ -2,10 +2,13 @@
 
 from msgspec import Struct, field
 
-from keelhook.webhooks.model.checks import NO_NAMESPACE, holds_variable
+from keelhook.objects.fields import LABELS, map_at
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
+from keelhook.objects.variables import holds_variable
+from keelhook.webhooks.model.checks import NO_NAMESPACE
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ObjectKey, prefetch
-from keelhook.webhooks.model.fields import LABELS, Json, map_at
-from keelhook.webhooks.model.kinds import NAME_LABEL, NAMESPACE_KIND, Kind
+from keelhook.webhooks.model.kinds import NAME_LABEL, NAMESPACE_KIND
 from keelhook.webhooks.model.views import read_view
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.tenancy.identities import IdentityRef, IdentitySpec

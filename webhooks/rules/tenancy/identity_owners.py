@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from keelhook.webhooks.model.checks import one_of
+from keelhook.objects.fields import NAME, NAMESPACE, SPEC, Field, text_at
 from keelhook.webhooks.model.cluster import Reads
-from keelhook.webhooks.model.fields import NAME, NAMESPACE, SPEC, Field, text_at
-from keelhook.webhooks.model.rule import UPDATE, Context, Fault, Mode, Reason, Rule, Target
+from keelhook.webhooks.model.faults import Fault, Mode, Reason, one_of
+from keelhook.webhooks.model.rule import UPDATE, Context, Rule, Target
 from keelhook.webhooks.model.views import read_view
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.tenancy.identities import (

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from keelhook.webhooks.model.fields import SPEC, Field
-from keelhook.webhooks.model.kinds import INFRASTRUCTURE, Kind, kind_named
+from keelhook.objects.fields import SPEC, Field
+from keelhook.objects.kinds import Kind, kind_named
+from keelhook.webhooks.model.kinds import INFRASTRUCTURE
 from keelhook.webhooks.model.rule import Context, Target
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.rules.tenancy import identities

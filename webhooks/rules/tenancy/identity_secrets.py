@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from keelhook.objects.fields import ROOT, Field
+from keelhook.objects.kinds import Kind
 from keelhook.webhooks.model.checks import NO_NAMESPACE, foreign_object, namespace_is_known
 from keelhook.webhooks.model.cluster import FactsMissing
-from keelhook.webhooks.model.fields import ROOT, Field
-from keelhook.webhooks.model.kinds import Kind
-from keelhook.webhooks.model.rule import Context, Fault, NotChecked, Reason, Rule, Target
+from keelhook.webhooks.model.faults import Fault, NotChecked, Reason
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import Reference
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.tenancy.identity_providers import (

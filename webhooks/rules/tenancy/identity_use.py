@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from keelhook.webhooks.model.checks import NO_NAMESPACE, holds_variable, one_of
+from keelhook.objects.fields import ROOT
+from keelhook.objects.variables import holds_variable
+from keelhook.webhooks.model.checks import NO_NAMESPACE
 from keelhook.webhooks.model.cluster import ReadFailed, Reads
-from keelhook.webhooks.model.fields import ROOT
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
 from keelhook.webhooks.model.kinds import NAMESPACE_KIND
-from keelhook.webhooks.model.rule import Context, Fault, Mode, NotChecked, Reason, Rule
+from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.tenancy.identities import IdentityRef
 from keelhook.webhooks.rules.tenancy.identity_chains import (

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from keelhook.conversion.field_tree import find
-from keelhook.conversion.paths import Names, key_of, split
+from keelhook.objects.fields import SPEC, Field, in_any_order, text_at
+from keelhook.objects.paths import Names, key_of, split
 from keelhook.webhooks.model.checks import stays_in_namespace
-from keelhook.webhooks.model.fields import SPEC, Field, in_any_order, text_at
+from keelhook.webhooks.model.faults import Fault, NotChecked
 from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_DATA, METAL3_MACHINE
-from keelhook.webhooks.model.rule import Context, Fault, NotChecked, Rule, Target
+from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.rules.nutanix import common as nutanix
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from keelhook.conversion import Registry, Table
-from keelhook.conversion.paths import Json, Path, items_at, walk
-from keelhook.webhooks.model.fields import API_VERSION, Field
-from keelhook.webhooks.model.kinds import split_api_version
-from keelhook.webhooks.model.rule import Fault
+from keelhook.objects.fields import API_VERSION, Field
+from keelhook.objects.kinds import split_api_version
+from keelhook.objects.paths import Json, Path, items_at, walk
+from keelhook.webhooks.model.faults import Fault
 from keelhook.webhooks.model.wording import either, quote
 
 #: Cluster API will stop serving this version, and stop working with providers that follow it.

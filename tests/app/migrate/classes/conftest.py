@@ -1,8 +1,0 @@
-import pytest
-
-from tests.app.migrate.classes.topology import Helm
-
-
-@pytest.fixture(scope="session")
-def helm(tmp_path_factory):
-    return Helm(tmp_path_factory.mktemp("chart"))

@@ -1,0 +1,259 @@
+"""`keelhook audit`: judge what a cluster already holds. It only ever reads."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from keelhook.app.cluster.client import CRD, ApiError, Client, path_of
+from keelhook.app.cluster.live import LiveCluster
+from keelhook.conversion import Registry
+from keelhook.objects.errors import UserError
+from keelhook.objects.fields import NAME, NAMESPACE, UID, text_at
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
+from keelhook.tools.audit.deprecations import kinds_to_move
+from keelhook.tools.audit.diagnosis import Problem
+from keelhook.tools.audit.policies import kinds_under_policy
+from keelhook.tools.audit.survey import Survey
+from keelhook.tools.check.crds import Crds
+from keelhook.tools.check.facts import Remembered
+from keelhook.tools.check.policies.validator import PolicyValidator
+from keelhook.tools.check.policy_check import PolicyLoader
+from keelhook.tools.discovery import Discovery
+from keelhook.tools.report.model import (
+    UNREADABLE,
+    Inventory,
+    OldWriter,
+    Report,
+    ReportedFinding,
+    Result,
+    StoredVersions,
+)
+from keelhook.webhooks.engine import Engine
+from keelhook.webhooks.engine.modes import ModeTable
+from keelhook.webhooks.model.catalog import Catalog
+from keelhook.webhooks.model.cluster import lacks_namespace
+from keelhook.webhooks.model.faults import Mode
+from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_DATA_TEMPLATE, METAL3_KINDS
+from keelhook.webhooks.model.rule import Request
+from keelhook.webhooks.model.settings import Settings
+from keelhook.webhooks.model.shape import DEPRECATED_VERSION
+from keelhook.webhooks.model.verdict import Severity, Verdict
+from keelhook.webhooks.model.wording import quote
+from keelhook.webhooks.placement.checks import CHECKS, MISSING
+from keelhook.webhooks.rules.versions.deprecated import stored_faults
+
+#: Told after each page: the kind, its objects so far, and how many are left if that is known.
+Progress = Callable[[str, int, int | None], None]
+
+
+class Audit:
+    """One pass over a cluster, or over one namespace. A page of objects is held at a time."""
+
+    def __init__(
+        self,
+        client: Client,
+        settings: Settings,
+        progress: Progress,
+        namespace: str = "",
+        *,
+        catalog: Catalog,
+        registry: Registry,
+    ) -> None:
+        self._client = client
+        self._progress = progress
+        self._namespace = namespace
+        self._engine = Engine(settings, catalog=catalog, registry=registry)
+        self._registry = registry
+        self._survey = Survey(registry)
+        self._cluster = Remembered(LiveCluster(client))
+        self._inventory = Inventory()
+        self._report = Report(inventory=self._inventory)
+        self._old_writers: dict[tuple[str, str], OldWriter] = {}
+        self._refused_crds: list[ApiError] = []
+        #: Both by CRD name.
+        self._with_rules = {each.crd_name: each for each in _kinds(catalog, settings)}
+        self._to_move: dict[str, Kind] = {}
+        self._policies: PolicyValidator | None = None
+
+    def run(self, policies: Sequence[Path] = ()) -> Report:
+        """`policies` are files whose policies run beside the cluster's own."""
+        # A misspelt namespace would list nothing, and so pass.
+        if self._namespace and lacks_namespace(self._cluster, self._namespace):
+            raise UserError(f"the cluster has no namespace {quote(self._namespace)}")
+        discovery = Discovery(self._client)
+        self._to_move = kinds_to_move(discovery, self._registry)
+        kinds = self._load_policies(policies, discovery) | self._to_move | self._with_rules
+        for _, wanted in sorted(kinds.items()):
+            try:
+                served = discovery.find(wanted.group, wanted.name)
+                if served and (served.namespaced or not self._namespace):
+                    self._audit_kind(served, wanted)
+            except ApiError as error:
+                if error.status in (0, 401):
+                    raise
+                if error.status == 405:
+                    continue  # A wildcard in a policy named a kind that is never stored.
+                excused = error.status == 403 and not self._is_guarded(wanted)
+                message = f"{_cannot(error)} list {wanted.crd_name}: {error}"
+                self._problem(Severity.NOT_CHECKED if excused else Severity.ERROR, message)
+        self._add_placement_problems()
+        if self._refused_crds:
+            first = self._refused_crds[0]
+            message = f"{_cannot(first)} read CRDs, so stored versions are missing: {first}"
+            self._problem(Severity.NOT_CHECKED, message)
+        self._inventory.old_writers = [self._old_writers[key] for key in sorted(self._old_writers)]
+        return self._report
+
+    def _load_policies(self, paths: Sequence[Path], discovery: Discovery) -> dict[str, Kind]:
+        """Returns the kinds that they name, by CRD name."""
+        client, problems = self._client, self._report.problems
+        loader = PolicyLoader(client, Crds((), client), self._engine.catalog, self._registry)
+        self._policies = loader.load(paths, self._cluster, self._namespace, self._report)
+        if self._policies is None:
+            return {}
+        return kinds_under_policy([*self._policies.resource_rules()], discovery, problems)
+
+    def _is_guarded(self, kind: Kind) -> bool:
+        """Whether admission sees it. An auditor's rights may end with the kinds that it sees."""
+        rules = self._engine.catalog.rules
+        registered = (target.kind for rule in rules for target in rule.targets if target.registered)
+        guarded = (*METAL3_KINDS, *registered, *self._engine.settings.configured_kinds)
+        return any(each.crd_name == kind.crd_name for each in guarded)
+
+    def _audit_kind(self, served: Kind, wanted: Kind) -> None:
+        table = self._registry.get(wanted.group, wanted.name) if wanted in METAL3_KINDS else None
+        known = (*wanted.versions, table.old_version) if table else wanted.versions
+        usable = [version for version in known if version in served.versions]
+        storage = self._storage_version(served)
+        if not usable:
+            message = f"{served.crd_name} is served only as {', '.join(served.versions)}"
+            self._problem(Severity.NOT_CHECKED, f"{message}, which no rule knows")
+            return
+        # As stored, objects need no converter, which may be down or may be pruning them.
+        version = storage if storage in usable else usable[0]
+        done = 0
+        for page in self._client.pages(path_of(served, None, self._namespace, version=version)):
+            for obj in page["items"]:
+                # The items of a list of Kubernetes' own kinds do not name their type.
+                obj |= {"apiVersion": served.api_version(version), "kind": served.name}
+                self._judge(served, version, obj)
+                if table:
+                    self._note_old_writers(served, table.old_api_version, obj)
+                    self._survey.add(wanted, obj)
+            done += len(page["items"])
+            left = page["metadata"].get("remainingItemCount")
+            self._progress(served.name, done, left if page["metadata"].get("continue") else 0)
+        self._survey.listed.add(wanted)
+
+    def _add_placement_problems(self) -> None:
+        """What shows only when machines, templates and hosts are compared."""
+        sites = self._survey.sites
+        if any(each.record for site in sites.values() for each in site.machines.values()):
+            try:
+                namespace = self._namespace or None
+                self._survey.read(self._client, BARE_METAL_HOST, namespace, metadata_only=True)
+            except ApiError as error:
+                message = f"{_cannot(error)} list hosts, so placement was not compared: {error}"
+                self._problem(Severity.NOT_CHECKED, message)
+        found: defaultdict[tuple[str, str, str], list[ReportedFinding]] = defaultdict(list)
+        mode_table = ModeTable(CHECKS, self._engine.settings)
+        for home, site in sites.items():
+            for problem in self._survey.problems(site):
+                mode = mode_table.modes(problem.as_request(home), self._cluster)[problem.check.id]
+                if mode is not Mode.OFF:
+                    found[problem.kind.name, home, problem.name].append(_reported(problem, mode))
+        for index, result in enumerate(self._report.results):
+            if more := found.get((result.kind, result.namespace, result.name)):
+                self._report.results[index] = _with_findings(result, more)
+
+    def _storage_version(self, kind: Kind) -> str:
+        if kind.crd_name not in self._with_rules and kind.crd_name not in self._to_move:
+            return ""  # It is read for a policy alone, in the version that the policy names.
+        try:
+            crd = self._client.get(path_of(CRD, kind.crd_name))
+        except ApiError as error:
+            self._refused_crds.append(error)
+            return ""
+        if crd is None:
+            return ""
+        if kind.crd_name == METAL3_DATA_TEMPLATE.crd_name:
+            self._survey.note_data_template_crd(crd)
+        storage: str = next(each["name"] for each in crd["spec"]["versions"] if each["storage"])
+        stored = tuple(crd["status"].get("storedVersions") or ())
+        self._inventory.stored_versions.append(StoredVersions(kind.crd_name, storage, stored))
+        return storage
+
+    def _judge(self, kind: Kind, version: str, obj: Json) -> None:
+        namespace = text_at(NAMESPACE, obj)
+        request = Request(
+            kind.group,
+            version,
+            kind.name,
+            obj,
+            namespace=namespace,
+            written_version=version,
+            stored=True,
+        )
+        verdict = Verdict(applied=kind.crd_name in self._to_move)
+        if kind.crd_name in self._with_rules:
+            verdict = self._engine.validate(request, self._cluster)
+        if kind.crd_name in self._to_move:
+            uses = stored_faults(obj, self._registry)
+            verdict.findings += self._engine.graded(
+                DEPRECATED_VERSION.id, uses, request, self._cluster
+            )
+        if self._policies:
+            by_policies = self._policies.validate(request)
+            verdict.findings += by_policies.findings
+            verdict.applied |= by_policies.applied
+        if not (verdict.applied or verdict.findings):
+            self._report.skipped += 1
+            return
+        entries = tuple(map(ReportedFinding.of, verdict.findings))
+        name, uid = text_at(NAME, obj), text_at(UID, obj)
+        result = Result(kind.api_version(version), kind.name, namespace, name, entries, uid=uid)
+        self._report.results.append(result)
+
+    def _note_old_writers(self, kind: Kind, old_api_version: str, obj: Json) -> None:
+        last_writes: dict[str, str] = {}
+        for entry in obj["metadata"].get("managedFields", ()):
+            if entry.get("apiVersion") == old_api_version:
+                manager = entry.get("manager", "")
+                last_writes[manager] = max(last_writes.get(manager, ""), entry.get("time", ""))
+        for manager, time in last_writes.items():
+            writer = self._old_writers.setdefault(
+                (manager, kind.name), OldWriter(manager, kind.name)
+            )
+            writer.objects += 1
+            writer.last_write = max(writer.last_write, time)
+
+    def _problem(self, severity: Severity, message: str) -> None:
+        self._report.problems.append(ReportedFinding(UNREADABLE, severity, message))
+
+
+def _reported(problem: Problem, mode: Mode) -> ReportedFinding:
+    return ReportedFinding(problem.check.id, Severity(mode), problem.message, str(problem.field))
+
+
+def _with_findings(result: Result, more: list[ReportedFinding]) -> Result:
+    # A rule warns of a missing data template in the same words.
+    repeated = {(each.field, each.message) for each in more if each.rule == MISSING.id}
+    kept = (each for each in result.entries if (each.field, each.message) not in repeated)
+    return replace(result, entries=(*kept, *more))
+
+
+def _cannot(error: ApiError) -> str:
+    return "no permission to" if error.status == 403 else "cannot"
+
+
+def _kinds(catalog: Catalog, settings: Settings) -> Iterator[Kind]:
+    """What `install` would register, and every Metal3 kind for the sake of its writers."""
+    merged: dict[str, Kind] = {}
+    for kind in (*METAL3_KINDS, *catalog.judged_kinds(), *settings.configured_kinds):
+        first = merged.setdefault(kind.crd_name, kind)
+        if first not in METAL3_KINDS:
+            together = tuple(dict.fromkeys(first.versions + kind.versions))
+            merged[kind.crd_name] = replace(first, versions=together)
+    return (merged[name] for name in sorted(merged))

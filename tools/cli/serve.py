@@ -1,0 +1,76 @@
+"""`keelhook serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from keelhook.objects.errors import UserError
+from keelhook.tools.cli.cluster_options import Context
+
+
+def serve(
+    host: Annotated[
+        str, Option(help="The address to listen on; :: is every address.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 9443,
+    cert_dir: Annotated[
+        Path | None,
+        Option(
+            help="Holds tls.crt, tls.key and ca.crt, which are made if it is empty.",
+            show_default="~/.local/state/keelhook/certs",
+        ),
+    ] = None,
+    cert_secret: Annotated[
+        str | None,
+        Option(metavar="NAMESPACE/NAME", help="Share the certificate through this Secret."),
+    ] = None,
+    cert_host: Annotated[
+        list[str] | None, Option(help="Another name for the certificate. Repeatable.")
+    ] = None,
+    cert_manager: Annotated[
+        bool, Option("--cert-manager", help="Issue nothing; only reload --cert-dir.")
+    ] = False,
+    client_ca: Annotated[
+        Path | None, Option(help="Open /validate and /mutate only to callers that this CA signed.")
+    ] = None,
+    kubeconfig: Annotated[
+        Path | None, Option(help="Read this cluster. In a pod, its own is the default.")
+    ] = None,
+    context: Context = None,
+    objects: Annotated[
+        list[Path] | None,
+        Option(help="Read hosts, templates, identities and namespaces from files. Repeatable."),
+    ] = None,
+    config: Annotated[Path | None, Option(help="Rule settings, reloaded on change.")] = None,
+    shutdown_delay: Annotated[
+        int, Option(min=0, help="Seconds to keep serving after SIGTERM.")
+    ] = 3,
+    cert_check_interval: Annotated[
+        float, Option(min=0.01, max=3600, help="Seconds between looks at the certificate.")
+    ] = 5,
+) -> None:
+    """Serve the admission and conversion webhooks over HTTPS."""
+    if (kubeconfig or context) and objects:
+        flag = "--kubeconfig" if kubeconfig else "--context"
+        raise UserError(f"{flag} and --objects exclude each other; give one")
+
+    from keelhook.app.serve import ServeOptions, run
+
+    run(
+        ServeOptions(
+            host=host,
+            port=port,
+            cert_dir=cert_dir,
+            cert_secret=cert_secret,
+            cert_hosts=cert_host or [],
+            cert_manager=cert_manager,
+            client_ca=client_ca,
+            kubeconfig=kubeconfig,
+            context=context,
+            objects=objects or [],
+            config=config,
+            shutdown_delay=shutdown_delay,
+            cert_check_interval=cert_check_interval,
+        )
+    )

@@ -1,0 +1,37 @@
+"""Finds the rights that the replicas lack, as when only their image was upgraded."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from keelhook.app.cluster.client import ApiError, Client
+from keelhook.manifests.names import NAME, named
+from keelhook.manifests.rbac import cluster_rules
+from keelhook.objects.paths import Json
+from keelhook.tools.install.objects import path_to
+from keelhook.webhooks.model.catalog import Catalog
+from keelhook.webhooks.model.settings import Settings
+
+
+def resources_not_granted(client: Client, catalog: Catalog, settings: Settings) -> list[str]:
+    """Those that the ClusterRole leaves out. Empty if the caller cannot see a ClusterRole."""
+    try:
+        role = client.get(path_to(named("rbac.authorization.k8s.io/v1", "ClusterRole", NAME)))
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return []
+    if role is None:
+        return []
+    granted = {*_rights(role.get("rules") or [])}
+    lacking = {
+        resource
+        for group, resource, verb in _rights(cluster_rules(catalog, settings))
+        if granted.isdisjoint(product((group, "*"), (resource, "*"), (verb, "*")))
+    }
+    return sorted(lacking)
+
+
+def _rights(rules: list[Json]) -> Iterator[tuple[str, str, str]]:
+    for rule in rules:
+        if not rule.get("resourceNames"):
+            yield from product(rule.get("apiGroups", ()), rule.get("resources", ()), rule["verbs"])

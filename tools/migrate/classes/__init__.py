@@ -1,0 +1,150 @@
+"""Makes the patches of a ClusterClass follow the templates that they apply to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path as FilePath
+from typing import Any
+
+from keelhook.conversion.field_tree import find
+from keelhook.objects.documents.document import Document
+from keelhook.objects.fields import NAME, text_at
+from keelhook.objects.paths import Json, Path, items_at, key_of, value_at, walk, with_value
+from keelhook.objects.variables import holds_variable
+from keelhook.tools.migrate.classes import pointers
+from keelhook.tools.migrate.classes.assembly import Assembly
+from keelhook.tools.migrate.classes.by_hand import ByHand
+from keelhook.tools.migrate.classes.operations import convert_in_place, dropped_fields
+from keelhook.tools.migrate.classes.patches import (
+    Attempt,
+    FindTemplates,
+    definitions_of,
+    report_extensions,
+)
+from keelhook.tools.migrate.classes.slots import Templates, slots_of
+from keelhook.tools.migrate.classes.templates import rewrite_template
+from keelhook.tools.migrate.classes.values import ValueConverter
+from keelhook.tools.migrate.classes.variables import empty_values_by_class, without_ip_family
+from keelhook.tools.migrate.migration import Migration, Outcome
+
+_LEFT = "this patch is left as it is"
+
+
+class ClassPatches:
+    def __init__(
+        self,
+        run: Migration,
+        documents: Sequence[Document],
+        convert_references: Callable[[Any, Migration], Any],
+        files: Mapping[FilePath, Sequence[Document]] | None = None,
+    ) -> None:
+        """`run` gives the registry and the target. `documents` are all those of the run."""
+        self._documents = documents
+        self._templates = Templates(documents, files or {})
+        self._convert_references = convert_references
+        self._converts_classes = any(table.kind == "ClusterClass" for table in run.registry)
+
+    def convert(self, obj: Json, at: Path, migration: Migration) -> Json:
+        """Takes any object as it was written, before its own fields and references change."""
+        if obj["kind"] != "ClusterClass" or "cluster.x-k8s.io/" not in str(obj.get("apiVersion")):
+            return obj
+        find_templates = partial(self._find_templates, obj, migration)
+        for path, text in walk(obj):
+            if path[-2:] == ("valueFrom", "template") and isinstance(text, str):
+                edited = rewrite_template(text, migration, self._convert_references)
+                obj = with_value(obj, path, edited or text)
+        if not self._converts_classes:
+            report_extensions(obj, at, migration)
+            return _convert_in_place(obj, at, migration, find_templates)
+        if migration.going_up:
+            obj = without_ip_family(obj, at, migration)
+        empty_values = self._empty_values.get(text_at(NAME, obj), {})
+        attempt = _pin_until_all_converts(obj, at, migration, find_templates, empty_values)
+        report_extensions(obj, at, migration)
+        return _with_converted_patches(obj, at, migration, attempt)
+
+    @cached_property
+    def _empty_values(self) -> dict[str, Json]:
+        return empty_values_by_class(self._documents)
+
+    def _find_templates(self, obj: Json, migration: Migration, kind: str, name: str) -> list[Json]:
+        if built := migration.templates.get((kind, name)):
+            return [built]
+        return self._templates.candidates(migration.as_written or obj, kind, name)
+
+
+def _pin_until_all_converts(
+    obj: Json, at: Path, migration: Migration, find_templates: FindTemplates, empty_values: Json
+) -> Attempt:
+    """A kind with an operation that needs a person keeps its version throughout the class.
+
+    The API server then converts the template back for the patches, so the class still works.
+    """
+    sources = {table.kind: migration.source_of(table) for table in migration.registry}
+    pinned = _kinds_of_unknown_version(obj) & sources.keys()
+    while True:
+        migration.pinned.update((sources[kind], kind) for kind in pinned)
+        attempt = Attempt(obj, migration, find_templates, empty_values, pinned)
+        attempt.run()
+        if not attempt.failures:
+            return attempt
+        for kind, failures in attempt.failures.items():
+            pinned.add(kind)
+            version = sources[kind].partition("/")[2]
+            meanwhile = f"Until then, the class reads each {kind} as {version}"
+            for path, why in failures.items():
+                migration.report(Outcome.BY_HAND, (*at, *path), f"{_LEFT}: {why}. {meanwhile}")
+
+
+def _kinds_of_unknown_version(obj: Json) -> set[str]:
+    """A selector must name its reference's version. The caller reports each such ${VARIABLE}."""
+    selectors = find(obj, ("spec", "patches", "*", "definitions", "*", "selector"))
+    typed = [*(each for _, each in selectors), *(value_at(obj, it.path) for it in slots_of(obj))]
+    return {
+        key_of(each, "kind") for each in typed if holds_variable(value_at(each, ("apiVersion",)))
+    }
+
+
+def _with_converted_patches(obj: Json, at: Path, migration: Migration, attempt: Attempt) -> Json:
+    for outcome, path, message in dict.fromkeys(attempt.warnings):
+        migration.report(outcome, (*at, *path), message)
+    targets = {table.kind: migration.target_of(table) for table in migration.registry}
+    # Another class in the same List may have pinned the kind, so this is not left to the caller.
+    for slot in slots_of(obj):
+        if slot.kind not in attempt.pinned and migration.table_for(value_at(obj, slot.path)):
+            obj = with_value(obj, (*slot.path, "apiVersion"), targets[slot.kind])
+    if not attempt.variants:
+        return obj
+    assembly = Assembly(attempt.variants, attempt.new_conditions, attempt.moves, targets)
+    patches = assembly.patches(items_at(obj, "spec", "patches"))
+    migration.moves.update({(*at, *old): (*at, *new) for old, new in assembly.moves.items()})
+    spec = {**obj["spec"], "patches": patches}
+    return {**obj, "spec": {key: each for key, each in spec.items() if patches or key != "patches"}}
+
+
+def _convert_in_place(
+    obj: Json, at: Path, migration: Migration, find_templates: FindTemplates
+) -> Json:
+    """Selectors are references like any other, and are left to the caller."""
+    variables = items_at(obj, "spec", "variables")
+    for definition in list(definitions_of(obj, migration)):
+        table = definition.table
+        dropped = {
+            path
+            for name in {slot.template_name for slot in slots_of(obj) if slot.kind == table.kind}
+            for template in filter(migration.table_for, find_templates(table.kind, name))
+            for path in dropped_fields(table, template, migration.target_of(table))
+        }
+        for step, operation in definition.operations.items():
+            place, inner = (*definition.at, "jsonPatches", step), migration.fresh()
+            values = ValueConverter(table, inner, variables, pointers.parse(operation["path"]))
+            where = (*at, *place)
+            try:
+                obj = with_value(obj, place, convert_in_place(operation, values, dropped))
+            except ByHand as why:
+                inner.report(Outcome.BY_HAND, ("path",), f"{_LEFT}: {why}")
+            else:
+                for old, new in inner.moves.items():
+                    migration.moves[*where, *old] = (*where, *new)
+            for outcome, path, message in inner.problems:
+                migration.report(outcome, (*where, *path), message)
+    return obj

@@ -1,0 +1,58 @@
+"""What a kustomization generates and renames, as far as selectors and replacements can tell."""
+
+from keelhook.objects.paths import Json, read, with_value
+from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.objects import UNKNOWN
+from keelhook.tools.migrate.kustomize.resources import Identity, Resource, Resources, Selector
+
+
+def generate(root: Place, resources: Resources) -> None:
+    """ConfigMaps, which replacements often read. Only literals are known."""
+    for generator in (root / "configMapGenerator").items():
+        pairs = (each.text.partition("=") for each in (generator / "literals").items())
+        data = {key: _unquoted(value) for key, _, value in pairs}
+        metadata = {key: (generator / key).text for key in ("name", "namespace")}
+        earlier = resources.select(
+            Selector(kind="ConfigMap", name=metadata["name"], is_literal=True)
+        )
+        if earlier and (behavior := (generator / "behavior").text) in ("merge", "replace"):
+            obj = resources[earlier[0]].value
+            kept = obj.get("data") if behavior == "merge" else None
+            kept = kept if isinstance(kept, dict) else {}
+            if (generator / "envs").value or (generator / "files").value:
+                kept = dict.fromkeys(kept, UNKNOWN)
+            resources.update(earlier[0], obj | {"data": kept | data})
+        else:
+            obj = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
+            resources.extend([Resource.of(obj, root.draft.document)])
+
+
+def transform(root: Place, resources: Resources) -> None:
+    namespace, prefix, suffix = (
+        (root / key).text for key in ("namespace", "namePrefix", "nameSuffix")
+    )
+    labels = [root / "commonLabels", *(each / "pairs" for each in (root / "labels").items())]
+    maps = {"labels": _merged(labels), "annotations": _merged([root / "commonAnnotations"])}
+    if not (namespace or prefix or suffix or any(maps.values())):
+        return
+    for key in resources.select(Selector()):
+        obj = resources[key].value
+        if namespace:
+            obj = with_value(obj, ("metadata", "namespace"), namespace)
+            resources.update(key, obj)
+        obj = with_value(obj, ("metadata", "name"), prefix + Identity.of(obj).name + suffix)
+        for name, pairs in maps.items():
+            own = read(obj, ("metadata", name))
+            if pairs:
+                merged = own | pairs if isinstance(own, dict) else pairs
+                obj = with_value(obj, ("metadata", name), merged)
+        resources.update(key, obj)
+
+
+def _merged(places: list[Place]) -> Json:
+    maps = (place.value for place in places if isinstance(place.value, dict))
+    return {key: value for each in maps for key, value in each.items()}
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text

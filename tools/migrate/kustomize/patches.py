@@ -1,0 +1,171 @@
+"""One patch, inline or in a file, with all that it does in the builds of the run."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from keelhook.conversion import Table
+from keelhook.objects.fields import Field
+from keelhook.objects.paths import Json, same
+from keelhook.tools.migrate.kustomize import json_patches, merge_patches, operations
+from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.merge_patches import Rewritten
+from keelhook.tools.migrate.kustomize.objects import (
+    UNKNOWN,
+    DoesNotApply,
+    Effect,
+    ObjectConverter,
+    describe,
+)
+from keelhook.tools.migrate.kustomize.resources import Resources, Selector
+from keelhook.tools.migrate.kustomize.splitting import Need, Use, split
+from keelhook.tools.migrate.kustomize.targets import LEFT_BEHIND, unseen_message, why_unseen
+from keelhook.tools.migrate.migration import Outcome
+
+#: How many objects a message gives an edit for.
+_SHOWN = 3
+
+
+@dataclass(slots=True)
+class Patch:
+    place: Place
+    objects: ObjectConverter
+    #: By the id of the object before, since many overlays may patch the same one.
+    _effects: dict[int, Effect] = field(default_factory=dict)
+    _uses: list[Use] = field(default_factory=list)
+    #: The kinds that it may apply to.
+    _tables: dict[Table, None] = field(default_factory=dict)
+    #: For each of those with objects that are not known: why they are not.
+    _unseen: dict[Table, str] = field(default_factory=dict)
+    _merges_by_schema: bool = False
+
+    def apply(
+        self,
+        resources: Resources,
+        selector: Selector,
+        selected: list[int],
+        entry: Place,
+        *,
+        is_last: bool,
+    ) -> None:
+        tables = self.objects.tables_for(selector)
+        self._tables.update(dict.fromkeys(tables))
+        self._merges_by_schema |= resources.has_schema
+        if reason := why_unseen(selector, resources, selected):
+            self._unseen.update(dict.fromkeys(tables, reason))
+        elif selector.is_literal and not selected:
+            self._unseen.update(
+                dict.fromkeys(tables, "the build has no object of this name and version")
+            )
+        for key in selected:
+            before, patch = resources[key].value, self.place.value
+            after: Json | None
+            try:
+                if isinstance(patch, list):
+                    after = operations.apply(before, patch)
+                else:
+                    after = merge_patches.apply(before, patch, (entry / "options").value)
+            except DoesNotApply:
+                own = [table for table in tables if table.kind == before["kind"]]
+                self._unseen.update(dict.fromkeys(own, f"it does not apply to {describe(before)}"))
+                continue
+            if after is not None:
+                effect = self._effects.setdefault(id(before), Effect(before, after))
+                self._uses.append(Use.of(entry, effect, resources, is_last))
+                for obj in effect:
+                    self.objects.derive(obj, resources[key].as_written)
+                after = effect.after
+            resources.update(key, after)
+
+    def convert(self) -> None:
+        effects = list(self._effects.values())
+        self.place.draft.is_merge_patch = isinstance(self.place.value, dict)
+        self.objects.report_new_problems(effects, self.place)
+        self._report_unseen()
+        self._report_old_fields(effects)
+        if not effects:
+            self._write(self._without_objects())
+        elif rewritten := self._sort.translate(self.place.value, effects, self.objects):
+            self._write(rewritten)
+            self._check_guesses(rewritten.patch)
+        else:
+            self._convert_separately(effects)
+
+    @property
+    def _sort(self) -> Any:
+        """The module for this sort of patch."""
+        return json_patches if isinstance(self.place.value, list) else merge_patches
+
+    def _alone(self, table: Table | None) -> Rewritten:
+        rewritten: Rewritten = self._sort.translate_alone(self.place.value, table, self.objects)
+        return rewritten
+
+    def _without_objects(self) -> Rewritten:
+        own = self.objects.run.table_for(self.place.value)
+        if isinstance(self.place.value, dict):
+            return self._alone(own)
+        return self._alone(next(iter(self._tables)) if len(self._tables) == 1 else None)
+
+    def _write(self, rewritten: Rewritten) -> None:
+        self.place.set(rewritten.patch)
+        self.place.draft.moves.update(rewritten.moves)
+        for message in rewritten.warnings:
+            self.place.report(Outcome.WARNING, message)
+
+    def _report_unseen(self) -> None:
+        written, run = self.place.value, self.objects.run
+        for table, reason in self._unseen.items():
+            is_converted = isinstance(written, dict) and written.get("apiVersion") == run.target_of(
+                table
+            )
+            if not is_converted and not same(new := self._alone(table).patch, written):
+                edit = self._sort.advice(written, new)
+                self.place.report(Outcome.BY_HAND, unseen_message(reason, run.version, edit))
+                return
+
+    def _report_old_fields(self, effects: list[Effect]) -> None:
+        """For objects that were converted without this patch. The API server would prune those."""
+        run = self.objects.run
+        for before, after in effects:
+            table = run.registry.find(after["apiVersion"], after["kind"])
+            if table and not run.table_for(after):
+                for path, _ in set(table.foreign_fields(after)) - set(table.foreign_fields(before)):
+                    problem = f"{describe(after)} is {run.version}, which has no {Field.of(path)}"
+                    self.place.report(Outcome.BY_HAND, f"{problem}; {LEFT_BEHIND}")
+
+    def _check_guesses(self, new: Any) -> None:
+        written = self.place.value
+        if UNKNOWN in json.dumps(new):
+            problem = "this must repeat a value that a replacement sets, and that is not known"
+            self.place.report(Outcome.BY_HAND, f'{problem}; write it in place of "{UNKNOWN}"')
+        if self._merges_by_schema and isinstance(new, dict):
+            is_changed = not same(new.get("spec"), written.get("spec"))
+            if is_changed and merge_patches.has_lists(new):
+                problem = "the build has its own openapi schema, which may merge these lists"
+                fix = f"give it one for {self.objects.run.version}, and compare the builds"
+                self.place.report(Outcome.BY_HAND, f"{problem}; {fix}")
+
+    def _convert_separately(self, effects: list[Effect]) -> None:
+        written = self.place.value
+        own = {id(each): self._sort.translate(written, [each], self.objects) for each in effects}
+        if all(own.values()):
+            needs = [Need(use, own[id(use.effect)].patch) for use in self._uses]
+            by_text = {json.dumps(each.patch): each for each in own.values()}
+            commonest = Counter(json.dumps(need.patch) for need in needs).most_common(1)[0][0]
+            # An inline patch stays with its entry, which keeps the first object.
+            is_inline = bool((self._uses[0].entry / "patch").text)
+            shared = own[id(effects[0])] if is_inline else by_text[commonest]
+            if split(needs, shared.patch, self.objects):
+                self._write(shared)
+                self._check_guesses([each.patch for each in own.values()])
+                return
+        edits = {
+            self._sort.advice(written, rewritten.patch): describe(effect.before)
+            for effect in effects
+            if (rewritten := own[id(effect)]) and not same(rewritten.patch, written)
+        }
+        fixes = "; ".join(f"for {name}, {edit}" for edit, name in [*edits.items()][:_SHOWN])
+        problem = f"no one patch does this to all of its objects in {self.objects.run.version}"
+        self.place.report(Outcome.BY_HAND, f"{problem}, so give each its own: {fixes}")
+        self._write(self._without_objects())

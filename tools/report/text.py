@@ -1,0 +1,114 @@
+"""The report for people."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from typer import style
+
+from keelhook.tools.report.model import Inventory, Place, Report, ReportedFinding, Result
+from keelhook.tools.report.safe import printable
+from keelhook.webhooks.model.verdict import Severity
+
+_LABELS = {
+    Severity.DENY: ("denied", "red"),
+    Severity.ERROR: ("error", "red"),
+    Severity.WARN: ("warning", "yellow"),
+    Severity.AUDIT: ("audit", "blue"),
+    Severity.NOT_CHECKED: ("not checked", "cyan"),
+}
+
+
+def render(report: Report, *, colour: bool = False) -> Iterator[str]:
+    for result, entry in report.entries():
+        yield from _entry(result, entry, colour)
+    yield from closing(report)
+
+
+def closing(report: Report) -> Iterator[str]:
+    """What follows the findings."""
+    if report.inventory is not None:
+        columns = ("RULE", "NAMESPACE", "SEVERITY", "OBJECTS")
+        yield from _table("Findings by rule and namespace", columns, report.tally())
+        yield from inventory_tables(report.inventory)
+        yield ""
+    if count := report.without_schema:
+        yield (
+            f"{_some(count, 'object')} had no schema, so the API server may still refuse "
+            f"{'it' if count == 1 else 'them'}. Save your cluster's CRDs with "
+            "`kubectl get crds -o yaml > crds.yaml`, and add `--crds crds.yaml`."
+        )
+    if why := report.policies_not_run:
+        yield printable(f"The cluster's own policies were not checked: {why}")
+    yield _summary(report)
+
+
+def inventory_tables(inventory: Inventory) -> Iterator[str]:
+    yield from _table(
+        "Field managers that still write v1beta1",
+        ("MANAGER", "KIND", "OBJECTS", "LAST WRITE"),
+        [(old.manager, old.kind, old.objects, old.last_write) for old in inventory.old_writers],
+    )
+    yield from _table(
+        "Stored versions",
+        ("CRD", "STORAGE", "STORED"),
+        [(each.crd, each.storage, ", ".join(each.stored)) for each in inventory.stored_versions],
+    )
+
+
+def _entry(result: Result | None, entry: ReportedFinding, colour: bool) -> Iterator[str]:
+    label, hue = _LABELS[entry.severity]
+    message = entry.message.removeprefix(f"{label}: ")
+    where = printable(f"{entry.place}: ") if entry.place else ""
+    what = printable(": ".join(str(part) for part in (result, entry.field, message) if part))
+    rule = f"[{entry.rule}]"
+    if colour:
+        where, rule = style(where, bold=True), style(rule, dim=True)
+        label = style(label, fg=hue, bold=True)
+    yield f"{where}{label}: {what} {rule}"
+    if entry.place and entry.place.excerpt and entry.severity is not Severity.NOT_CHECKED:
+        yield from _excerpt(entry.place, style("^", fg=hue, bold=True) if colour else "^")
+
+
+def _excerpt(place: Place, caret: str) -> Iterator[str]:
+    before = printable(place.excerpt[: place.indent])
+    width = sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in before)
+    gutter = f"{place.line:>5}"
+    yield f"{gutter} | {printable(place.excerpt)}"
+    yield f"{' ' * len(gutter)} | {' ' * width}{caret}"
+
+
+def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:
+    yield ""
+    yield f"{title}:" if rows else f"{title}: none"
+    if rows:
+        cells = [columns, *([printable(str(cell)) or "-" for cell in row] for row in rows)]
+        yield from (f"  {line}" for line in aligned(cells))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Columns as kubectl lays them out: never wrapped or cut, so that grep and awk work."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _summary(report: Report) -> str:
+    counts = report.counts()
+    denied = sum(
+        any(entry.severity is Severity.DENY for entry in result.entries)
+        for result in report.results
+    )
+    parts = [f"{denied:,} denied", _some(counts[Severity.WARN], "warning")]
+    if counts[Severity.AUDIT]:
+        parts.append(_some(counts[Severity.AUDIT], "audit finding"))
+    if counts[Severity.NOT_CHECKED]:
+        parts.append(f"{_some(counts[Severity.NOT_CHECKED], 'check')} not made")
+    if counts[Severity.ERROR]:
+        parts.append(_some(counts[Severity.ERROR], "error"))
+    summary = f"Checked {_some(len(report.results), 'object')}: {', '.join(parts)}."
+    if report.skipped:
+        summary += f" No rule applies to {_some(report.skipped, 'other object')}."
+    return summary
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
