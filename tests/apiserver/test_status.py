@@ -29,7 +29,7 @@ OTHER_CA = base64.b64encode(pem([issue_authority(datetime.now(UTC)).certificate]
 CONVERTER = "/spec/conversion/webhook/clientConfig"
 ELSEWHERE = nowhere()
 FAILS_ON_POISON = """
-from keelhook.app.cli import main
+from keelhook.tools.cli import main
 from keelhook.conversion import Table
 convert = Table.convert
 def faulty(self, obj, *arguments, **options):

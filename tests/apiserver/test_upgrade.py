@@ -16,7 +16,7 @@ RELEASE = "6b0546c"
 #: The first argument is the port of the Service, for which a local proxy stands in.
 RELEASED_MAIN = """
 import sys
-from keelhook.app.cli import main
+from keelhook.tools.cli import main
 from keelhook.manifests import deployment
 deployment.SERVICE_PORT = int(sys.argv.pop(1))
 main()

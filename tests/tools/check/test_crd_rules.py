@@ -17,7 +17,7 @@ PROGRAM = """
 import sys
 sys.modules.update(dict.fromkeys(sys.argv.pop(1).split()))
 import keelhook.app.serve
-from keelhook.app.cli import main
+from keelhook.tools.cli import main
 try:
     main()
 finally:

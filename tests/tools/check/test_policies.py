@@ -268,8 +268,8 @@ def test_without_the_extra_a_policy_is_not_checked(tmp_path):
 
 def test_neither_serve_nor_a_plain_check_loads_policies_or_cel():
     program = (
-        "import sys, pathlib, keelhook.app.cli, keelhook.app.serve;"
-        "from keelhook.app.check.run import CheckOptions, check_paths;"
+        "import sys, pathlib, keelhook.tools.cli, keelhook.app.serve;"
+        "from keelhook.tools.check.run import CheckOptions, check_paths;"
         "assert check_paths([pathlib.Path(sys.argv[1])], CheckOptions()).results;"
         "print([name for name in sys.modules if 'cel_expr' in name or '.policies' in name])"
     )
