@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+CHART := manifests/chart/Chart.yaml
 
 .PHONY: run test quick lint bench generated image
 
@@ -23,11 +25,12 @@ bench: $(READY)
 	$(BIN)/python -m bench $(ARGS)
 
 generated: $(READY)
+	sed -E -i.old 's/^(version|appVersion): .*/\1: "$(VERSION)"/' $(CHART) && rm $(CHART).old
 	$(BIN)/keelhook explain --markdown > docs/rules.md
 	$(BIN)/keelhook manifests > manifests/base/keelhook.yaml
 	$(BIN)/keelhook manifests --for-chart > manifests/chart/files/catalog.yaml
 
-IMAGE ?= keelhook:$(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+IMAGE ?= keelhook:$(VERSION)
 # The first that works: docker may be there as a client with no engine.
 BUILDER ?= $(shell for tool in docker podman buildah; do \
 	$$tool info >/dev/null 2>&1 && echo $$tool && break; done)

@@ -2,10 +2,12 @@
 
 import itertools
 import json
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
@@ -32,6 +34,14 @@ def test_the_wheel_holds_all_the_source_under_one_name(tmp_path):
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert needed - names == set()
     assert {name.split("/")[0] for name in names} == {"keelhook"}
+
+
+def test_every_image_that_is_shown_has_this_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    places = ["README.md", "docs/**/*.md", "examples/*/Dockerfile", "manifests/base/*.yaml"]
+    text = "".join(path.read_text() for place in places for path in ROOT.glob(place))
+
+    assert set(re.findall(r"keelhook:(\d+\.\d+\.\d+)", text)) == {version}
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")

@@ -1,5 +1,5 @@
 # Keelhook's image, with the company's rules added.
-ARG KEELHOOK_IMAGE=keelhook:0.1.0
+ARG KEELHOOK_IMAGE=keelhook:0.2.0
 FROM ${KEELHOOK_IMAGE}
 USER 0
 COPY . /tmp/rules

@@ -2,7 +2,8 @@ apiVersion: v2
 name: keelhook
 description: Admission and conversion webhook for Cluster API management clusters
 type: application
-version: 0.1.0
-appVersion: "0.1.0"
+# `make generated` copies both from pyproject.toml.
+version: "0.2.0"
+appVersion: "0.2.0"
 kubeVersion: ">=1.30.0-0"
 keywords: [cluster-api, metal3, admission-webhook]

@@ -1,7 +1,7 @@
 image:
   # No image is published. Build one with `make image`, and push it where your nodes can pull it.
   repository: keelhook
-  # Empty means the chart's appVersion. A digest may follow, as in 0.1.0@sha256:...
+  # Empty means the chart's appVersion. A digest may follow, as in TAG@sha256:...
   tag: ""
   pullPolicy: ""
 imagePullSecrets: []
