@@ -17,7 +17,7 @@ from keelhook.tools.check.facts import FileFacts
 from keelhook.tools.check.groups import is_custom_group
 from keelhook.tools.check.policies.definitions import BINDING, GROUP, POLICY, Binding, Policy
 from keelhook.tools.check.policies.params import Params
-from keelhook.tools.check.policies.resources import CLUSTER_SCOPED, Resource
+from keelhook.tools.check.policies.resources import CLUSTER_SCOPED, ApiResource
 from keelhook.tools.check.policies.validator import PolicyValidator
 from keelhook.tools.check.policy_files import PolicyFiles, read_policy_files
 from keelhook.tools.check.stored import refusal_as_failed_read
@@ -91,9 +91,9 @@ class PolicyLoader:
                 specs[name] = spec
         return specs
 
-    def _resource(self, group: str, kind: str) -> Resource:
+    def _resource(self, group: str, kind: str) -> ApiResource:
         table = self._registry.get(group, kind)
-        resource = Resource(
+        resource = ApiResource(
             group, kind, plural_of(kind), namespaced=True if table else None, table=table
         )
         if not is_custom_group(group):

@@ -52,4 +52,4 @@ def convert(
         exclude=exclude or (),
     )
     engine = Engine(catalog=load_catalog())
-    raise typer.Exit(convert_paths(paths, options, built_in_registry(), engine))
+    raise typer.Exit(convert_paths(paths, options, built_in_registry(), engine).exit_status)

@@ -1,6 +1,5 @@
 """`keelhook placement`."""
 
-from enum import StrEnum
 from functools import partial
 from typing import Annotated
 
@@ -10,11 +9,7 @@ from keelhook.app.cluster.client import connect
 from keelhook.tools.cli.cluster_options import AllNamespaces, Context, Kubeconfig
 from keelhook.tools.cli.options import ConfigOverInstalled
 from keelhook.tools.install import options
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
+from keelhook.tools.report.output import PlacementFormat, print_report
 
 
 def placement(
@@ -24,7 +19,9 @@ def placement(
         str | None, typer.Option("--namespace", "-n", help="Show this namespace alone.")
     ] = None,
     all_namespaces: AllNamespaces = False,
-    output: Annotated[Format, typer.Option("--output", "-o", help="The format.")] = Format.TEXT,
+    output: Annotated[
+        PlacementFormat, typer.Option("--output", "-o", help="The format.")
+    ] = PlacementFormat.TEXT,
     config: ConfigOverInstalled = None,
 ) -> None:
     """Show whether each machine has a usable data template for its host's failure domain.
@@ -34,7 +31,7 @@ def placement(
     from keelhook.app.cluster.live import LiveCluster
     from keelhook.app.plugins import load_catalog
     from keelhook.conversion import built_in_registry
-    from keelhook.tools.audit.placement_report import as_json, as_text, placement_report
+    from keelhook.tools.audit.placement import compare_placement
     from keelhook.tools.audit.settings import settings_for
     from keelhook.tools.audit.survey import survey_cluster
     from keelhook.tools.check.facts import Remembered
@@ -49,6 +46,6 @@ def placement(
     mode_table = ModeTable(catalog.stored_checks, settings)
     survey, gaps = survey_cluster(client, built_in_registry(), namespace)
     cluster = Remembered(LiveCluster(client))
-    report = placement_report(survey, gaps, lambda request: mode_table.modes(request, cluster))
-    typer.echo(as_json(report) if output is Format.JSON else as_text(report))
+    report = compare_placement(survey, gaps, lambda request: mode_table.modes(request, cluster))
+    print_report(report, output)
     raise typer.Exit(report.exit_status)

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from keelhook.conversion import Registry
 from keelhook.objects.documents.reader import Document, ReadError, Source, read_source
@@ -16,8 +15,11 @@ from keelhook.tools.migrate.kustomize.files import KUSTOMIZATION_NAMES
 from keelhook.tools.migrate.migration import Outcome
 from keelhook.tools.migrate.output import in_stream, replace_file, unified_diff
 from keelhook.tools.migrate.remaining import Remaining
+from keelhook.tools.report.model import Place, Report, ReportedFinding
+from keelhook.tools.report.output import tell
 from keelhook.tools.report.safe import printable
 from keelhook.webhooks.engine import Engine
+from keelhook.webhooks.model.verdict import Severity
 
 _CANNOT_EDIT = "this document's layout cannot be edited safely, so the file is left as it is"
 
@@ -35,22 +37,13 @@ class ConvertOptions:
     exclude: Sequence[str] = ()
 
 
-class LocatedProblem(NamedTuple):
-    line: int
-    column: int
-    outcome: Outcome
-    message: str
-
-    def __str__(self) -> str:
-        return f"{self.line}:{self.column}: {self.outcome}: {self.message}"
-
-
 def convert_text(
     source: Source,
     documents: Sequence[Document],
     migrator: Migrator,
     remaining: Remaining | None = None,
-) -> tuple[str, list[LocatedProblem]]:
+    file: str = "",
+) -> tuple[str, list[ReportedFinding]]:
     changes, problems = [], []
     for document in documents:
         wanted, migration = migrator.migrate(document)
@@ -59,24 +52,31 @@ def convert_text(
         changes.append(Change(document, wanted, migration.moves))
         for outcome, path, message in migration.problems:
             text = f"{Field.of(path)}: {message}" if path else message
-            problems.append(LocatedProblem(*document.locate(path), outcome, text))
+            problems.append((document.locate(path), outcome, text))
     try:
         text = edit(source, changes)
     except CannotEdit as error:
         text = source.text
-        problems.append(LocatedProblem(*error.document.locate(()), Outcome.BY_HAND, _CANNOT_EDIT))
-    return text, sorted(problems)
+        problems.append((error.document.locate(()), Outcome.BY_HAND, _CANNOT_EDIT))
+    return text, [
+        _finding(Place(file, *at), outcome, what) for at, outcome, what in sorted(problems)
+    ]
+
+
+def _finding(place: Place, outcome: Outcome, message: str) -> ReportedFinding:
+    severity = Severity.WARN if outcome is Outcome.WARNING else Severity.DENY
+    return ReportedFinding("", severity, message, place=place, label=outcome)
 
 
 def convert_paths(
     paths: Sequence[Path], options: ConvertOptions, registry: Registry, engine: Engine
-) -> int:
-    """Returns the exit status."""
+) -> Report:
+    """Each finding is shown as it is made."""
+    report = Report()
     inputs = find_inputs(paths, options.exclude)
     remaining = Remaining(registry)
     # All are read first, since a ClusterClass and its templates may be in different files.
-    files = [(given, *read) for given in inputs if (read := _read(given, remaining))]
-    status = 0 if len(files) == len(inputs) else 2
+    files = [(given, *read) for given in inputs if (read := _read(given, remaining, report))]
     by_path = {given.path: documents for given, _, documents in files}
     everything = [document for documents in by_path.values() for document in documents]
     migrator = Migrator(
@@ -91,11 +91,9 @@ def convert_paths(
     changed: list[tuple[Input, bytes]] = []
     held_back: list[Input] = []
     for index, (given, source, documents) in enumerate(files):
-        text, problems = convert_text(source, documents, migrator, remaining)
+        text, problems = convert_text(source, documents, migrator, remaining, given.name)
         for problem in problems:
-            _tell(f"{given.name}:{problem}")
-        if any(problem.outcome is not Outcome.WARNING for problem in problems):
-            status = max(status, 1)
+            tell(report, problem)
         if options.diff:
             mark = "\ufeff" if source.bom and source.encoding == "utf-8" else ""
             _print("".join(unified_diff(printable(given.name), mark + source.text, mark + text)))
@@ -105,29 +103,33 @@ def convert_paths(
             _print(in_stream(text, is_first=index == 0))
         if options.write and text != source.text:
             changed.append((given, source.encode(text)))
-        if any(each.outcome.holds_file_back for each in problems):
+        if any(Outcome(each.label).holds_file_back for each in problems):
             held_back.append(given)
     unread = [given for given in inputs if given.path not in by_path]
     obstacles = {} if options.force else _obstacles(changed, held_back, unread, migrator)
     for given, data in changed:
-        status = max(status, _write(given, data, obstacles.get(given)))
+        _write(given, data, obstacles.get(given), report)
     sys.stdout.flush()
     for line in remaining.lines(f"--to {options.target}{' --all' * options.all_kinds}"):
         _tell(line)
-    return status
+    return report
 
 
-def _read(given: Input, remaining: Remaining) -> tuple[Source, list[Document]] | None:
+def _read(
+    given: Input, remaining: Remaining, report: Report
+) -> tuple[Source, list[Document]] | None:
     try:
         source = given.read()
         documents = read_source(source)
     except ReadError as error:
-        _tell(f"{given.name}:{error.line}:{error.column}: error: {error.message}")
+        place = Place(given.name, error.line, error.column)
+        tell(report, ReportedFinding("", Severity.ERROR, error.message, place=place))
         remaining.note_unreadable(given.path)
         return None
     if given.named and not documents:
         # That is what a failed `kustomize build |` looks like.
-        _tell(f"{given.name}:1:1: warning: this is empty, so there is nothing to convert")
+        message = "this is empty, so there is nothing to convert"
+        tell(report, _finding(Place(given.name), Outcome.WARNING, message))
     return source, documents
 
 
@@ -148,18 +150,18 @@ def _obstacles(
     }
 
 
-def _write(given: Input, data: bytes, obstacle: Input | None) -> int:
+def _write(given: Input, data: bytes, obstacle: Input | None, report: Report) -> None:
     if obstacle:
         what = "the above" if obstacle == given else f"{obstacle.name}, in the same Kustomize tree"
         _tell(f"{given.name}: not written; mend {what}, or use --force")
-        return 1
+        return
     try:
         replace_file(given.path, data)
     except OSError as error:
-        _tell(f"{given.name}: error: cannot be written: {error.strerror}")
-        return 2
-    _tell(f"{given.name}: converted")
-    return 0
+        message = f"cannot be written: {error.strerror}"
+        tell(report, ReportedFinding("", Severity.ERROR, message, place=Place(given.name, 0)))
+    else:
+        _tell(f"{given.name}: converted")
 
 
 def _print(text: str) -> None:

@@ -1,1 +1,1 @@
-"""What `check`, `audit` and `placement` print."""
+"""The one sort of result that the commands give, and a printer for each format."""

@@ -1,7 +1,16 @@
 """The report as JSON. Its results are a superset of what /validate answers."""
 
+from msgspec import to_builtins
+
 from keelhook.objects.paths import Json
-from keelhook.tools.report.model import Inventory, Place, Report, ReportedFinding, Result
+from keelhook.tools.report.model import (
+    Inventory,
+    Place,
+    PlacementTables,
+    Report,
+    ReportedFinding,
+    Result,
+)
 from keelhook.webhooks.model.verdict import Severity
 
 VERSION = 1
@@ -25,6 +34,29 @@ def as_json(report: Report) -> Json:
     if report.inventory is not None:
         data |= audit_details(report, report.inventory)
     return data
+
+
+def placement_as_json(report: Report, tables: PlacementTables) -> Json:
+    problems = [
+        {
+            "check": entry.rule,
+            "severity": entry.label,
+            "kind": result.kind,
+            "namespace": result.namespace,
+            "name": result.name,
+            "field": entry.field,
+            "message": entry.message,
+        }
+        for result in report.results
+        for entry in result.entries
+    ]
+    unchecked = [problem.message for problem in report.problems]
+    return {
+        "version": VERSION,
+        **to_builtins(tables),
+        "problems": problems,
+        "notChecked": unchecked,
+    }
 
 
 def audit_details(report: Report, inventory: Inventory) -> Json:

@@ -1,4 +1,4 @@
-"""What `check` and `audit` found, before it is given a format."""
+"""What a command found, before it is given a format."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ class Place:
     """Where in a file a finding is."""
 
     file: str
+    #: 0 for the file as a whole.
     line: int = 1
     column: int = 1
     #: The source line or a part of it, and how much of that stands before the column.
@@ -28,18 +29,21 @@ class Place:
     indent: int = 0
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}"
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
 
 
 class ReportedFinding(Struct, frozen=True):
     """One finding, about an object or an input."""
 
+    #: Empty for what no rule found, such as a field that a conversion loses.
     rule: str
     severity: Severity
     message: str
     field: str = ""
     #: None in a cluster.
     place: Place | None = None
+    #: What people are shown in place of the severity, such as "lost".
+    label: str = ""
 
     @classmethod
     def of(cls, finding: Finding, place: Place | None = None) -> Self:
@@ -100,9 +104,41 @@ class Inventory:
     stored_versions: list[StoredVersions] = field(default_factory=list)
 
 
+class MachineRow(Struct, frozen=True, rename="camel"):
+    """A machine, or a free host that would get a default. None is "none" or "not known"."""
+
+    namespace: str
+    machine: str | None
+    host: str | None
+    domain: str | None
+    in_use: str | None
+    expected: str | None
+    #: Each is a word such as `mismatch`, or the id of a check that found a problem.
+    flags: list[str]
+
+
+class DomainRow(Struct, frozen=True):
+    namespace: str
+    #: None for the unlabelled hosts.
+    domain: str | None
+    hosts: int
+    #: Those that nothing holds.
+    free: int
+    #: Those of the free ones that CAPM3 could choose now.
+    available: int
+
+
+class PlacementTables(Struct, frozen=True, rename="camel"):
+    mismatches: int
+    machines: list[MachineRow]
+    #: Only those that are flagged.
+    free_hosts: list[MachineRow]
+    domains: list[DomainRow]
+
+
 @dataclass(slots=True)
 class Report:
-    """The outcome of one run of `check` or `audit`."""
+    """The outcome of one run of `check`, `audit`, `placement` or `convert`."""
 
     results: list[Result] = field(default_factory=list)
     #: About inputs: files that cannot be read, kinds that may not be listed.
@@ -113,6 +149,8 @@ class Report:
     strict: bool = False
     #: From `audit` alone.
     inventory: Inventory | None = None
+    #: From `placement` alone.
+    placement: PlacementTables | None = None
     #: The one namespace that an audit was limited to.
     namespace: str = ""
     #: How many custom objects no CRD was found for.
@@ -140,4 +178,6 @@ class Report:
     def exit_status(self) -> int:
         if self.counts()[Severity.ERROR]:
             return 2
+        if self.placement and self.placement.mismatches:
+            return 1
         return int(any(entry.fails(self.strict) for _, entry in self.entries()))

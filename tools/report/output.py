@@ -9,7 +9,7 @@ from enum import StrEnum
 from io import TextIOWrapper
 
 from keelhook.tools.report import data, github, text
-from keelhook.tools.report.model import Report
+from keelhook.tools.report.model import Report, ReportedFinding
 from keelhook.webhooks.model.catalog import Catalog
 
 
@@ -32,9 +32,14 @@ class AuditFormat(StrEnum):
     POLICY_REPORT = "policyreport"
 
 
+class PlacementFormat(StrEnum):
+    TEXT = Format.TEXT
+    JSON = Format.JSON
+
+
 def render(
     report: Report,
-    output: Format | AuditFormat,
+    output: Format | AuditFormat | PlacementFormat,
     *,
     colour: bool = False,
     catalog: Catalog | None = None,
@@ -49,6 +54,8 @@ def render(
             return text.render(report, colour=colour)
         case Format.GITHUB:
             return github.render(report)
+        case Format.JSON if report.placement:
+            return [_json(data.placement_as_json(report, report.placement), indent=2)]
         case Format.JSON:
             return [_json(data.as_json(report))]
         case Format.SARIF:
@@ -62,7 +69,10 @@ def render(
 
 
 def print_report(
-    report: Report, output: Format | AuditFormat, *, catalog: Catalog | None = None
+    report: Report,
+    output: Format | AuditFormat | PlacementFormat,
+    *,
+    catalog: Catalog | None = None,
 ) -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -71,9 +81,15 @@ def print_report(
     sys.stdout.flush()
 
 
-def _json(value: object) -> str:
+def tell(report: Report, entry: ReportedFinding) -> None:
+    """Adds a finding, and shows it at once on standard error: standard output holds manifests."""
+    report.problems.append(entry)
+    sys.stderr.writelines(f"{line}\n" for line in text.lines_of(entry))
+
+
+def _json(value: object, indent: int | None = None) -> str:
     # Escaped, since CI runners take `##[` in a log for a command.
-    return json.dumps(value).replace("##", "#\\u0023")
+    return json.dumps(value, indent=indent).replace("##", "#\\u0023")
 
 
 def _wants_colour() -> bool:

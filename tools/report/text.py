@@ -3,9 +3,17 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import astuple
 from typer import style
 
-from keelhook.tools.report.model import Inventory, Place, Report, ReportedFinding, Result
+from keelhook.tools.report.model import (
+    Inventory,
+    Place,
+    PlacementTables,
+    Report,
+    ReportedFinding,
+    Result,
+)
 from keelhook.tools.report.safe import printable
 from keelhook.webhooks.model.verdict import Severity
 
@@ -19,9 +27,19 @@ _LABELS = {
 
 
 def render(report: Report, *, colour: bool = False) -> Iterator[str]:
-    for result, entry in report.entries():
-        yield from _entry(result, entry, colour)
-    yield from closing(report)
+    findings = (
+        line
+        for result, entry in report.entries()
+        for line in lines_of(entry, result, colour=colour)
+    )
+    if report.placement is None:
+        yield from findings
+        yield from closing(report)
+        return
+    for block in (*_placement_tables(report.placement), [*findings]):
+        if block:
+            yield from (*block, "")
+    yield _placement_summary(report, report.placement)
 
 
 def closing(report: Report) -> Iterator[str]:
@@ -55,16 +73,20 @@ def inventory_tables(inventory: Inventory) -> Iterator[str]:
     )
 
 
-def _entry(result: Result | None, entry: ReportedFinding, colour: bool) -> Iterator[str]:
+def lines_of(
+    entry: ReportedFinding, result: Result | None = None, *, colour: bool = False
+) -> Iterator[str]:
+    """One finding, and the line of its file if that may be shown."""
     label, hue = _LABELS[entry.severity]
     message = entry.message.removeprefix(f"{label}: ")
+    label = entry.label or label
     where = printable(f"{entry.place}: ") if entry.place else ""
     what = printable(": ".join(str(part) for part in (result, entry.field, message) if part))
-    rule = f"[{entry.rule}]"
+    rule = printable(f"[{entry.rule}]")
     if colour:
         where, rule = style(where, bold=True), style(rule, dim=True)
         label = style(label, fg=hue, bold=True)
-    yield f"{where}{label}: {what} {rule}"
+    yield f"{where}{label}: {what} {rule}" if entry.rule else f"{where}{label}: {what}"
     if entry.place and entry.place.excerpt and entry.severity is not Severity.NOT_CHECKED:
         yield from _excerpt(entry.place, style("^", fg=hue, bold=True) if colour else "^")
 
@@ -81,8 +103,32 @@ def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]])
     yield ""
     yield f"{title}:" if rows else f"{title}: none"
     if rows:
-        cells = [columns, *([printable(str(cell)) or "-" for cell in row] for row in rows)]
-        yield from (f"  {line}" for line in aligned(cells))
+        yield from (f"  {line}" for line in _with_headings(columns, rows))
+
+
+def _with_headings(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    cells = [["-" if cell in (None, "") else printable(str(cell)) for cell in row] for row in rows]
+    return aligned([columns, *cells]) if rows else []
+
+
+def _placement_tables(tables: PlacementTables) -> Iterator[list[str]]:
+    rows = map(astuple, (*tables.machines, *tables.free_hosts))
+    yield _with_headings(
+        ("NAMESPACE", "MACHINE", "HOST", "DOMAIN", "IN-USE", "EXPECTED", "FLAGS"),
+        [(*cells, ",".join(flags)) for *cells, flags in rows],
+    )
+    yield _with_headings(
+        ("NAMESPACE", "DOMAIN", "HOSTS", "FREE", "AVAILABLE"), [*map(astuple, tables.domains)]
+    )
+
+
+def _placement_summary(report: Report, tables: PlacementTables) -> str:
+    counts, wrong = report.counts(), tables.mismatches
+    parts = [_some(len(tables.machines), "machine"), f"{wrong:,} mismatch{'es' * (wrong != 1)}"]
+    for severity, noun in ((Severity.DENY, "error"), (Severity.WARN, "warning")):
+        if counts[severity]:
+            parts.append(_some(counts[severity], noun))
+    return ", ".join(parts)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -9,6 +9,7 @@ from keelhook.objects.documents.reader import Source, parse, read_source
 from keelhook.tools.files.editing.syntax import build
 from keelhook.tools.migrate.documents import Migrator
 from keelhook.tools.migrate.run import convert_text
+from keelhook.tools.report.text import lines_of
 
 
 def converted(text, target=V1BETA2, partial=True, registry=None):
@@ -18,7 +19,7 @@ def converted(text, target=V1BETA2, partial=True, registry=None):
     text, notices = convert_text(
         source, documents, Migrator(target, documents, partial, registry=registry)
     )
-    return text, [str(notice) for notice in notices]
+    return text, [line.removeprefix(":") for notice in notices for line in lines_of(notice)]
 
 
 def values(text):

@@ -21,7 +21,7 @@ _EMPTY = "keelhookEmpty"
 
 
 @dataclass(frozen=True, slots=True)
-class Input:
+class PolicyInput:
     """The value of one name in an expression, such as `object`."""
 
     value: Any = None
@@ -78,7 +78,7 @@ class Input:
                 yield incomplete
 
 
-def evaluate(source: str, inputs: Mapping[str, Input]) -> Any:
+def evaluate(source: str, inputs: Mapping[str, PolicyInput]) -> Any:
     """Raises EvaluationError as the API server would, or CannotEvaluate."""
     reads = reads_of(source)
     doubts = []
@@ -103,7 +103,7 @@ def evaluate(source: str, inputs: Mapping[str, Input]) -> Any:
         raise
 
 
-def _why_unknown(read: Read, inputs: Mapping[str, Input]) -> str:
+def _why_unknown(read: Read, inputs: Mapping[str, PolicyInput]) -> str:
     name = str(read.path[0])
     if name not in inputs:
         raise CannotEvaluate(f'it reads "{name}", which the policy does not have')

@@ -5,8 +5,8 @@ from functools import partial
 
 from keelhook.objects.fields import LABELS, map_at
 from keelhook.tools.check.policies.definitions import MatchResources, ResourceRule
-from keelhook.tools.check.policies.inputs import Input
-from keelhook.tools.check.policies.writes import Write
+from keelhook.tools.check.policies.inputs import PolicyInput
+from keelhook.tools.check.policies.writes import AdmittedWrite
 from keelhook.webhooks.model.cluster import FactsMissing
 from keelhook.webhooks.model.kinds import NAME_LABEL
 from keelhook.webhooks.model.selectors import Requirement, Selector
@@ -15,7 +15,7 @@ from keelhook.webhooks.model.selectors import Requirement, Selector
 _Test = Callable[[], object]
 
 
-def matches(criteria: MatchResources, write: Write) -> bool:
+def matches(criteria: MatchResources, write: AdmittedWrite) -> bool:
     """Raises FactsMissing, unless a test that can be made already says no."""
     rules, excluded = criteria.resource_rules, criteria.exclude_resource_rules
     return _all_hold(
@@ -28,7 +28,9 @@ def matches(criteria: MatchResources, write: Write) -> bool:
     )
 
 
-def matched_version(rules: Sequence[ResourceRule], criteria: MatchResources, write: Write) -> str:
+def matched_version(
+    rules: Sequence[ResourceRule], criteria: MatchResources, write: AdmittedWrite
+) -> str:
     """The version in which the rules take the object, or "" if they do not match it."""
     written = write.request.version
     for rule in rules:
@@ -50,7 +52,7 @@ def names_resource(rule: ResourceRule, group: str, plural: str) -> bool:
     return _lists(rule.api_groups, group) and _lists(names, plural)
 
 
-def selects(selector: Selector, obj: Input) -> bool:
+def selects(selector: Selector, obj: PolicyInput) -> bool:
     """Raises FactsMissing if the answer depends on a label that is not known."""
     labels = {key: value or "" for key, value in map_at(LABELS, obj.value).items()}
 
@@ -70,7 +72,7 @@ def selects(selector: Selector, obj: Input) -> bool:
     return _all_hold(partial(holds, term) for term in (*equal, *selector.match_expressions))
 
 
-def _covers(rule: ResourceRule, write: Write) -> bool:
+def _covers(rule: ResourceRule, write: AdmittedWrite) -> bool:
     """Whether the rule matches in all but the version."""
     resource = write.resource
     return (
@@ -85,16 +87,18 @@ def _covers(rule: ResourceRule, write: Write) -> bool:
     )
 
 
-def _scope(write: Write) -> str:
+def _scope(write: AdmittedWrite) -> str:
     return "Namespaced" if write.is_namespaced() else "Cluster"
 
 
-def _selects_object(selector: Selector, write: Write) -> bool:
+def _selects_object(selector: Selector, write: AdmittedWrite) -> bool:
     old = write.request.old
-    return (old is not None and selects(selector, Input(old))) or selects(selector, write.object)
+    return (old is not None and selects(selector, PolicyInput(old))) or selects(
+        selector, write.object
+    )
 
 
-def _selects_namespace(selector: Selector, write: Write) -> bool:
+def _selects_namespace(selector: Selector, write: AdmittedWrite) -> bool:
     if write.resource.is_namespace:
         return selects(selector, write.object)
     if selector.is_empty or write.namespaced is False:

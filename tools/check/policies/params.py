@@ -7,10 +7,10 @@ from keelhook.objects.fields import UID, text_at
 from keelhook.objects.kinds import split_api_version
 from keelhook.objects.paths import Json
 from keelhook.tools.check.policies.definitions import ParamKind, ParamRef
-from keelhook.tools.check.policies.inputs import Input
+from keelhook.tools.check.policies.inputs import PolicyInput
 from keelhook.tools.check.policies.matching import selects
-from keelhook.tools.check.policies.resources import Resource
-from keelhook.tools.check.policies.writes import Write, from_manifest
+from keelhook.tools.check.policies.resources import ApiResource
+from keelhook.tools.check.policies.writes import AdmittedWrite, from_manifest
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing
 from keelhook.webhooks.model.wording import quote
 
@@ -23,20 +23,22 @@ class Misconfigured(Exception):
 class Params:
     cluster: Cluster
     #: By group and kind.
-    find_resource: Callable[[str, str], Resource]
+    find_resource: Callable[[str, str], ApiResource]
     #: Prunes and defaults an object from a file by its CRD.
     as_stored: Callable[[Json], Json]
 
-    def require_kind(self, kind: ParamKind) -> Resource:
+    def require_kind(self, kind: ParamKind) -> ApiResource:
         resource = self.find_resource(split_api_version(kind.api_version)[0], kind.kind)
         if resource.unserved:
             raise Misconfigured(f"the cluster does not serve its paramKind, {kind.kind}")
         return resource
 
-    def collect(self, kind: ParamKind | None, ref: ParamRef | None, write: Write) -> list[Input]:
+    def collect(
+        self, kind: ParamKind | None, ref: ParamRef | None, write: AdmittedWrite
+    ) -> list[PolicyInput]:
         """The policy runs once for each. Raises Misconfigured, FactsMissing or ReadFailed."""
         if kind is None or ref is None:
-            return [Input(None)]
+            return [PolicyInput(None)]
         resource = self.require_kind(kind)
         version = split_api_version(kind.api_version)[1]
         namespace = _namespace(resource, ref, write)
@@ -57,15 +59,15 @@ class Params:
             raise Misconfigured(f"no params found: there is no {wanted}")
         return []
 
-    def _input(self, obj: Json, resource: Resource, version: str, namespace: str) -> Input:
+    def _input(self, obj: Json, resource: ApiResource, version: str, namespace: str) -> PolicyInput:
         if text_at(UID, obj):
-            param = Input(obj)
+            param = PolicyInput(obj)
         else:
             param = from_manifest(self.as_stored(obj), resource, namespace)
         return replace(param, value=resource.convert(param.value, version))
 
 
-def _namespace(resource: Resource, ref: ParamRef, write: Write) -> str:
+def _namespace(resource: ApiResource, ref: ParamRef, write: AdmittedWrite) -> str:
     if resource.namespaced is False:
         if ref.namespace:
             raise Misconfigured(f"paramRef has a namespace, but a {resource.kind} has none")

@@ -20,7 +20,7 @@ CLUSTER_SCOPED = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Resource:
+class ApiResource:
     group: str
     kind: str
     plural: str

@@ -8,12 +8,12 @@ from typing import Any
 
 from keelhook.objects.fields import Field
 from keelhook.tools.check.policies.definitions import Policy, Validation
-from keelhook.tools.check.policies.inputs import Input, evaluate
+from keelhook.tools.check.policies.inputs import PolicyInput, evaluate
 from keelhook.tools.check.policies.reads import reads_of, with_variables
 from keelhook.tools.check.schema.cel.errors import CannotEvaluate, EvaluationError
 from keelhook.webhooks.model.wording import quote
 
-Inputs = Mapping[str, Input]
+Inputs = Mapping[str, PolicyInput]
 
 _LONGEST_MESSAGE_BYTES = 5 * 1024
 

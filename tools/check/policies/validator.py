@@ -8,7 +8,7 @@ from keelhook.tools.check.policies.definitions import GROUP, Binding, Policy, Re
 from keelhook.tools.check.policies.matching import matched_version, matches, names_resource
 from keelhook.tools.check.policies.params import Misconfigured, Params
 from keelhook.tools.check.policies.validations import Failure, PolicyProgram
-from keelhook.tools.check.policies.writes import Write
+from keelhook.tools.check.policies.writes import AdmittedWrite
 from keelhook.webhooks.engine.failures import not_checked
 from keelhook.webhooks.model.cluster import FactsMissing, ReadFailed
 from keelhook.webhooks.model.rule import Request
@@ -49,7 +49,7 @@ class PolicyValidator:
         if not self.names_kind(request):
             return verdict
         resource = self._params.find_resource(request.group, request.kind)
-        write = Write(request, resource, self._params.cluster)
+        write = AdmittedWrite(request, resource, self._params.cluster)
         for name in self._policies:
             for binding in self._bindings[name]:
                 if (findings := self._findings(name, binding, write)) is not None:
@@ -58,7 +58,7 @@ class PolicyValidator:
         verdict.findings = [*dict.fromkeys(verdict.findings)]
         return verdict
 
-    def _findings(self, name: str, binding: Binding, write: Write) -> list[Finding] | None:
+    def _findings(self, name: str, binding: Binding, write: AdmittedWrite) -> list[Finding] | None:
         """None when the binding does not apply."""
         policy = self._policies[name]
         try:
@@ -72,7 +72,7 @@ class PolicyValidator:
                 return []
             return [Finding(name, Severity.DENY, ROOT, f"the policy cannot run: {error}")]
 
-    def _applies(self, policy: Policy, binding: Binding, write: Write) -> bool:
+    def _applies(self, policy: Policy, binding: Binding, write: AdmittedWrite) -> bool:
         try:
             if not matches(policy.match_constraints, write):
                 return False
@@ -84,7 +84,7 @@ class PolicyValidator:
             self._params.require_kind(policy.param_kind)
         return matches(binding.match_resources, write)
 
-    def _run(self, name: str, binding: Binding, write: Write) -> Iterator[Finding]:
+    def _run(self, name: str, binding: Binding, write: AdmittedWrite) -> Iterator[Finding]:
         policy = self._policies[name]
         criteria = policy.match_constraints
         version = matched_version(criteria.resource_rules, criteria, write)
@@ -96,7 +96,9 @@ class PolicyValidator:
                 yield _finding(name, action, failure, write, version)
 
 
-def _finding(name: str, action: Severity, failure: Failure, write: Write, version: str) -> Finding:
+def _finding(
+    name: str, action: Severity, failure: Failure, write: AdmittedWrite, version: str
+) -> Finding:
     if failure.unknown:
         return not_checked(name, ROOT, failure.message)
     request, resource = write.request, write.resource

@@ -6,8 +6,8 @@ from functools import cached_property
 from keelhook.objects.fields import LABELS, METADATA, NAME, NAMESPACE, map_at, text_at
 from keelhook.objects.paths import Json, walk
 from keelhook.objects.variables import holds_variable
-from keelhook.tools.check.policies.inputs import READS_VARIABLE, Input
-from keelhook.tools.check.policies.resources import Resource
+from keelhook.tools.check.policies.inputs import READS_VARIABLE, PolicyInput
+from keelhook.tools.check.policies.resources import ApiResource
 from keelhook.webhooks.model.checks import NO_NAMESPACE
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ReadFailed
 from keelhook.webhooks.model.kinds import NAME_LABEL, NAMESPACE_KIND
@@ -18,10 +18,10 @@ _SET_BY_SERVER = ("uid", "creationTimestamp", "resourceVersion", "generation", "
 #: How `Schema.as_stored` ends a name that it makes from `generateName`.
 _GENERATED = "xxxxx"
 _WRITER = "it depends on who writes the object"
-AUTHORIZER = Input(unknown={(): f"{_WRITER} (authorizer)"})
+AUTHORIZER = PolicyInput(unknown={(): f"{_WRITER} (authorizer)"})
 
 
-def from_manifest(obj: Json, resource: Resource, namespace: str) -> Input:
+def from_manifest(obj: Json, resource: ApiResource, namespace: str) -> PolicyInput:
     """The object with the metadata that the API server gives it, as far as that is known."""
     metadata = {key: value for key, value in map_at(METADATA, obj).items() if value}
     metadata.pop("namespace", None)
@@ -37,7 +37,7 @@ def from_manifest(obj: Json, resource: Resource, namespace: str) -> Input:
         unknown["metadata", "name"] = "it reads the name, which the API server generates"
     if not namespace and resource.namespaced is not False:
         unknown["metadata", "namespace"] = f"{NO_NAMESPACE}; give it with -n"
-    return Input(
+    return PolicyInput(
         {**obj, "metadata": metadata},
         unknown,
         from_file=True,
@@ -50,9 +50,9 @@ def _variables(obj: Json) -> set[str]:
 
 
 @dataclass
-class Write:
+class AdmittedWrite:
     request: Request
-    resource: Resource
+    resource: ApiResource
     cluster: Cluster
 
     @cached_property
@@ -63,9 +63,9 @@ class Write:
         return self.resource.namespaced
 
     @cached_property
-    def object(self) -> Input:
+    def object(self) -> PolicyInput:
         if self.request.stored:
-            return Input(self.request.object)
+            return PolicyInput(self.request.object)
         namespace = self.request.namespace if self.namespaced else ""
         whole = from_manifest(self.request.object, self.resource, namespace)
         return replace(whole, partial=self.request.partial)
@@ -95,13 +95,13 @@ class Write:
         return self.namespaced
 
     @cached_property
-    def namespace_object(self) -> Input:
+    def namespace_object(self) -> PolicyInput:
         if self.namespaced is False:
-            return Input(None)
+            return PolicyInput(None)
         try:
             name = self.namespace()
         except FactsMissing as error:
-            return Input(unknown={(): str(error)})
+            return PolicyInput(unknown={(): str(error)})
         try:
             found = self.cluster.get(NAMESPACE_KIND, name)
             fix = "" if self.cluster.complete else ", or --kubeconfig"
@@ -109,11 +109,11 @@ class Write:
         except (FactsMissing, ReadFailed) as error:
             found, why = None, str(error)
         if found is None:
-            return Input({"metadata": {"labels": {NAME_LABEL: name}}}, {(): why})
+            return PolicyInput({"metadata": {"labels": {NAME_LABEL: name}}}, {(): why})
         if "uid" in map_at(METADATA, found):
-            known = Input(found)
+            known = PolicyInput(found)
         else:
-            namespaces = Resource("", "Namespace", "namespaces", False, built_in=True)
+            namespaces = ApiResource("", "Namespace", "namespaces", False, built_in=True)
             known = from_manifest(found, namespaces, "")
             if self.cluster.complete:
                 why = "it reads annotations that the stored Namespace may have beside its file's"
@@ -124,7 +124,7 @@ class Write:
         body = {key: known.value[key] for key in ("spec", "status") if key in known.value}
         return replace(known, value={"metadata": metadata, **body})
 
-    def inputs(self, version: str) -> dict[str, Input]:
+    def inputs(self, version: str) -> dict[str, PolicyInput]:
         """For the validations of a policy that matched this version. Raises FactsMissing."""
         request, convert = self.request, self.resource.convert
         obj = convert(self.object.value, version, partial=request.partial)
@@ -138,18 +138,20 @@ class Write:
             unknown["spec",] = READS_VARIABLE
         return {
             "object": replace(self.object, value=obj, unknown=unknown),
-            "oldObject": Input(request.old and convert(request.old, version)),
+            "oldObject": PolicyInput(request.old and convert(request.old, version)),
             "request": self._admission_request(version, version),
             "namespaceObject": self.namespace_object,
             "authorizer": AUTHORIZER,
         }
 
-    def for_conditions(self, inputs: dict[str, Input], version: str) -> dict[str, Input]:
+    def for_conditions(
+        self, inputs: dict[str, PolicyInput], version: str
+    ) -> dict[str, PolicyInput]:
         """The API server gives match conditions no namespace, and the resource as written."""
         request = self._admission_request(version, self.request.version)
-        return inputs | {"namespaceObject": Input(None), "request": request}
+        return inputs | {"namespaceObject": PolicyInput(None), "request": request}
 
-    def _admission_request(self, kind_version: str, resource_version: str) -> Input:
+    def _admission_request(self, kind_version: str, resource_version: str) -> PolicyInput:
         group, written = self.resource.group, self.request.version
         kind = {"group": group, "kind": self.resource.kind}
         resource = {"group": group, "resource": self.resource.plural}
@@ -170,4 +172,4 @@ class Write:
                     value[key] = text
             except FactsMissing as error:
                 unknown[key,] = str(error)
-        return Input(value, unknown)
+        return PolicyInput(value, unknown)

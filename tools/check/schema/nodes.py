@@ -32,7 +32,7 @@ def item_key(item: Any, list_schema: Json) -> bytes:
 
 
 @dataclass(frozen=True)
-class Node:
+class SchemaNode:
     value: Any
     schema: Json
     #: ABSENT in a new object, for a new field, and in a list whose items have no key.
@@ -44,11 +44,12 @@ class Node:
         return Field.of(self.path)
 
     @cached_property
-    def children(self) -> dict[str | int, Node]:
+    def children(self) -> dict[str | int, SchemaNode]:
         """Those that the schema describes."""
         found = self._fields() if isinstance(self.value, dict) else self._items()
         return {
-            key: Node(value, schema, old, (*self.path, key)) for key, value, schema, old in found
+            key: SchemaNode(value, schema, old, (*self.path, key))
+            for key, value, schema, old in found
         }
 
     @cached_property
@@ -60,7 +61,7 @@ class Node:
             return comparable and all(child.unchanged for child in self.children.values())
         return old is not ABSENT and same(value, old)
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[SchemaNode]:
         yield self
         for child in self.children.values():
             yield from child.walk()

@@ -12,7 +12,7 @@ from keelhook.objects.paths import ABSENT, Json, Path
 from keelhook.objects.variables import holds_variable
 from keelhook.tools.check.schema.cel.errors import ExtraMissing
 from keelhook.tools.check.schema.cel.rules import ALREADY_SO, VALIDATIONS, rule_faults, rules_of
-from keelhook.tools.check.schema.nodes import EMBEDDED, LIST_KEYS, LIST_TYPE, Node, item_key
+from keelhook.tools.check.schema.nodes import EMBEDDED, LIST_KEYS, LIST_TYPE, SchemaNode, item_key
 from keelhook.tools.check.schema.pruning import pruned_and_defaulted
 from keelhook.tools.check.schema.values import value_faults
 from keelhook.webhooks.model import metadata
@@ -76,7 +76,7 @@ class Schema:
         stored = None if old is None else pruned_and_defaulted(old, self._schema)[0]
         self._prepare(new, stored)
         results: list[Fault | NotChecked] = []
-        root = Node(new, self._schema, ABSENT if stored is None else stored)
+        root = SchemaNode(new, self._schema, ABSENT if stored is None else stored)
         for path, result in value_faults(new, self._schema):
             results.append(_ratcheted(result, root.is_unchanged_at(path)))
         results += _envelope_faults(root)
@@ -130,7 +130,7 @@ def _ratcheted(result: Fault | NotChecked, unchanged: bool) -> Fault | NotChecke
     return replace(result, excuse=ALREADY_SO) if unchanged and isinstance(result, Fault) else result
 
 
-def _envelope_faults(root: Node) -> Iterator[Fault | NotChecked]:
+def _envelope_faults(root: SchemaNode) -> Iterator[Fault | NotChecked]:
     """These are never ratcheted."""
     for node in root.walk():
         if node.schema.get(EMBEDDED) and isinstance(node.value, dict):
@@ -149,15 +149,15 @@ def _envelope_faults(root: Node) -> Iterator[Fault | NotChecked]:
         yield from metadata.late_finalizers(root.value, root.old)
 
 
-def _repeated_items(root: Node) -> Iterator[Fault]:
+def _repeated_items(root: SchemaNode) -> Iterator[Fault]:
     """The API server allows them all if the stored object has any."""
     faults = [*_repeats(root)]
-    if faults and root.old is not ABSENT and any(_repeats(Node(root.old, root.schema))):
+    if faults and root.old is not ABSENT and any(_repeats(SchemaNode(root.old, root.schema))):
         return (replace(fault, excuse="the stored object repeats an item too") for fault in faults)
     return iter(faults)
 
 
-def _repeats(root: Node) -> Iterator[Fault]:
+def _repeats(root: SchemaNode) -> Iterator[Fault]:
     for node in root.walk():
         list_type = node.schema.get(LIST_TYPE)
         if list_type not in ("map", "set") or not isinstance(node.value, list):
@@ -177,7 +177,7 @@ def _repeats(root: Node) -> Iterator[Fault]:
 
 
 def _cel_faults(
-    root: Node, earlier: list[Fault | NotChecked], partial: bool
+    root: SchemaNode, earlier: list[Fault | NotChecked], partial: bool
 ) -> list[Fault | NotChecked]:
     """The API server runs no rule on a malformed object. We run those on its sound parts."""
     blocking = [

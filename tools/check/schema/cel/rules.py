@@ -13,7 +13,7 @@ from keelhook.tools.check.schema.cel.bindings import Binder, in_order_of
 from keelhook.tools.check.schema.cel.errors import CannotEvaluate, EvaluationError, ExtraMissing
 from keelhook.tools.check.schema.cel.expressions import compile_expression
 from keelhook.tools.check.schema.cel.source import code_of, substitute
-from keelhook.tools.check.schema.nodes import Node
+from keelhook.tools.check.schema.nodes import SchemaNode
 from keelhook.webhooks.model.faults import Fault, NotChecked, Reason
 from keelhook.webhooks.model.wording import quote
 
@@ -25,7 +25,7 @@ _FIELD_PATH_STEP = re.compile(r"\.([^.\[]+)|\['((?:\\.|[^'\\])*)'\]")
 _LONGEST_MESSAGE = 5 * 1024
 
 
-def rules_of(node: Node) -> list[Json]:
+def rules_of(node: SchemaNode) -> list[Json]:
     """The rules for this write. One that reads `oldSelf` needs a stored value, or must opt out."""
     if node.value is None:
         return []
@@ -36,7 +36,9 @@ def rules_of(node: Node) -> list[Json]:
     ]
 
 
-def rule_faults(node: Node, *, unchanged: bool, partial: bool) -> Iterator[Fault | NotChecked]:
+def rule_faults(
+    node: SchemaNode, *, unchanged: bool, partial: bool
+) -> Iterator[Fault | NotChecked]:
     """`unchanged` says that an update leaves the value as it was stored. Raises ExtraMissing."""
     scope = _Scope(node)
     for rule in rules_of(node):
@@ -61,7 +63,7 @@ def rule_faults(node: Node, *, unchanged: bool, partial: bool) -> Iterator[Fault
 class _Scope:
     """The variables of the rules on one value."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: SchemaNode) -> None:
         self.node = node
         self._binder = Binder()
         self._variables = {"self": self._binder.bind(node.value, node.schema, "self")}
@@ -121,7 +123,7 @@ def _name(rule: Json) -> str:
     return quote(" ".join((rule.get("message") or rule["rule"]).split()))
 
 
-def _has_old(node: Node) -> bool:
+def _has_old(node: SchemaNode) -> bool:
     return node.old is not ABSENT and node.old is not None
 
 

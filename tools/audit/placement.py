@@ -1,20 +1,25 @@
 """Compares the data template that each machine uses with what its mapping would give today."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
-
-import msgspec
 
 from keelhook.tools.audit.diagnosis import Problem
 from keelhook.tools.audit.site import Site, SurveyedMachine
 from keelhook.tools.audit.survey import Survey
-from keelhook.tools.report.safe import printable
-from keelhook.tools.report.text import aligned
+from keelhook.tools.report.model import (
+    DomainRow,
+    MachineRow,
+    PlacementTables,
+    Report,
+    ReportedFinding,
+    Result,
+)
 from keelhook.webhooks.engine.modes import Modes
 from keelhook.webhooks.model.faults import Mode
 from keelhook.webhooks.model.kinds import METAL3_MACHINE
 from keelhook.webhooks.model.rule import Request
+from keelhook.webhooks.model.verdict import Severity
 from keelhook.webhooks.placement.decision import Why, decide
 from keelhook.webhooks.placement.mapping import NO_MAPPING
 
@@ -30,8 +35,6 @@ class Flag(StrEnum):
     NO_MAPPING = "no-mapping"
 
 
-_HEADINGS = ("NAMESPACE", "MACHINE", "HOST", "DOMAIN", "IN-USE", "EXPECTED", "FLAGS")
-_DOMAIN_HEADINGS = ("NAMESPACE", "DOMAIN", "HOSTS", "FREE", "AVAILABLE")
 _FLAGS = {
     Why.HOST_UNLABELLED: Flag.UNLABELLED,
     Why.DOMAIN_UNMAPPED: Flag.UNMAPPED,
@@ -40,74 +43,20 @@ _FLAGS = {
 }
 
 
-class Row(msgspec.Struct, frozen=True, rename="camel"):
-    """A machine, or a free host that would get a default. None is "none" or "not known"."""
-
-    namespace: str
-    machine: str | None
-    host: str | None
-    domain: str | None
-    in_use: str | None
-    expected: str | None
-    #: Each is a Flag, or the id of a check that found a problem with the machine.
-    flags: list[str]
-
-
-class DomainRow(msgspec.Struct, frozen=True):
-    namespace: str
-    #: None for the unlabelled hosts.
-    domain: str | None
-    hosts: int
-    #: Those that nothing holds.
-    free: int
-    #: Those of the free ones that CAPM3 could choose now.
-    available: int
-
-
-class ReportedProblem(msgspec.Struct, frozen=True):
-    check: str
-    #: "error" or "warning".
-    severity: str
-    kind: str
-    namespace: str
-    name: str
-    field: str
-    message: str
-
-    def __str__(self) -> str:
-        what = (f"{self.kind} {self.namespace}/{self.name}", self.field, self.message)
-        return f"{self.severity}: {': '.join(filter(None, what))} [{self.check}]"
-
-
-class PlacementReport(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
-    version: int = 1
-    mismatches: int
-    machines: list[Row]
-    #: Only those that are flagged.
-    free_hosts: list[Row]
-    domains: list[DomainRow]
-    problems: list[ReportedProblem]
-    not_checked: list[str]
-
-    @property
-    def exit_status(self) -> int:
-        return int(self.mismatches > 0 or any(p.severity == "error" for p in self.problems))
-
-
-def placement_report(
+def compare_placement(
     survey: Survey, not_checked: Sequence[str], modes_for: Callable[[Request], Modes]
-) -> PlacementReport:
-    machines: list[Row] = []
-    free_hosts: list[Row] = []
+) -> Report:
+    machines: list[MachineRow] = []
+    free_hosts: list[MachineRow] = []
     domains: list[DomainRow] = []
-    problems: list[ReportedProblem] = []
+    results: list[Result] = []
     for home, site in sorted(survey.sites.items()):
         rows = {name: _machine_row(site, site.machines[name]) for name in sorted(site.machines)}
         for problem in survey.problems(site):
             mode = modes_for(problem.as_request(home))[problem.check.id]
             if mode is Mode.OFF:
                 continue
-            problems.append(_reported(home, problem, mode))
+            results.append(_result(home, problem, mode))
             if problem.kind == METAL3_MACHINE:
                 flags = rows[problem.name].flags
                 flags += {problem.check.id} - {*flags}
@@ -118,17 +67,15 @@ def placement_report(
         if mapped:
             free_hosts += _free_hosts_without_an_entry(site, sorted(free), mapped)
         domains += _domain_rows(site, free, mapped)
-    return PlacementReport(
-        mismatches=sum(Flag.MISMATCH in row.flags for row in machines),
-        machines=machines,
-        free_hosts=free_hosts,
-        domains=domains,
-        problems=problems,
-        not_checked=[*not_checked],
+    mismatches = sum(Flag.MISMATCH in row.flags for row in machines)
+    return Report(
+        results,
+        [ReportedFinding("", Severity.NOT_CHECKED, why) for why in not_checked],
+        placement=PlacementTables(mismatches, machines, free_hosts, domains),
     )
 
 
-def _machine_row(site: Site, surveyed: SurveyedMachine) -> Row:
+def _machine_row(site: Site, surveyed: SurveyedMachine) -> MachineRow:
     machine, record, template_name, carried = surveyed
     home, domain, in_use = site.namespace, site.domain_of(machine), machine.data_template
     if machine.refers_outside(home):
@@ -150,17 +97,19 @@ def _machine_row(site: Site, surveyed: SurveyedMachine) -> Row:
             expected = today.data_template or None
             if today.data_template != in_use:
                 flags.insert(0, Flag.MISMATCH)
-    return Row(
+    return MachineRow(
         home, machine.name, machine.host or None, domain or None, in_use or None, expected, flags
     )
 
 
-def _free_hosts_without_an_entry(site: Site, free: list[str], mapped: set[str]) -> Iterator[Row]:
+def _free_hosts_without_an_entry(
+    site: Site, free: list[str], mapped: set[str]
+) -> Iterator[MachineRow]:
     for name in free:
         domain = site.hosts[name].domain or None
         if domain not in mapped:
             flag = Flag.UNMAPPED if domain else Flag.UNLABELLED
-            yield Row(site.namespace, None, name, domain, None, None, [flag])
+            yield MachineRow(site.namespace, None, name, domain, None, None, [flag])
 
 
 def _domain_rows(site: Site, free: set[str], mapped: set[str]) -> Iterator[DomainRow]:
@@ -175,36 +124,9 @@ def _domain_rows(site: Site, free: set[str], mapped: set[str]) -> Iterator[Domai
         yield DomainRow(site.namespace, domain or None, len(names[domain]), len(idle), available)
 
 
-def _reported(home: str, problem: Problem, mode: Mode) -> ReportedProblem:
+def _result(home: str, problem: Problem, mode: Mode) -> Result:
     check, kind, name, field, message = problem
-    severity = "error" if mode is Mode.DENY else "warning"
-    return ReportedProblem(check.id, severity, kind.name, home, name, str(field), message)
-
-
-def as_json(report: PlacementReport) -> str:
-    return msgspec.json.format(msgspec.json.encode(report), indent=2).decode()
-
-
-def as_text(report: PlacementReport) -> str:
-    rows = map(msgspec.structs.astuple, (*report.machines, *report.free_hosts))
-    remarks = [*map(str, report.problems), *(f"not checked: {why}" for why in report.not_checked)]
-    blocks = (
-        _table(_HEADINGS, [(*cells, ",".join(flags) or None) for *cells, flags in rows]),
-        _table(_DOMAIN_HEADINGS, [*map(msgspec.structs.astuple, report.domains)]),
-        [*map(printable, remarks)],
-        [_summary(report)],
-    )
-    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
-    cells = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
-    return aligned([headings, *cells]) if rows else []
-
-
-def _summary(report: PlacementReport) -> str:
-    count, wrong = len(report.machines), report.mismatches
-    parts = [f"{count} machine{'s' * (count != 1)}", f"{wrong} mismatch{'es' * (wrong != 1)}"]
-    severities = Counter(problem.severity for problem in report.problems)
-    parts += [f"{n} {severity}{'s' * (n != 1)}" for severity, n in sorted(severities.items())]
-    return ", ".join(parts)
+    # Nothing is refused here, so what the mode would deny is called an error.
+    severity, label = (Severity.DENY, "error") if mode is Mode.DENY else (Severity.WARN, "warning")
+    entry = ReportedFinding(check.id, severity, message, str(field), label=label)
+    return Result(kind.api_version(kind.versions[0]), kind.name, home, name, (entry,))
