@@ -3,17 +3,19 @@
 import logging
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
+from importlib.metadata import version
 
 import prometheus_client
-from prometheus_client import CollectorRegistry, Counter, Gauge
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info
 
-from keelhook.app.tallies import Durations, ReviewTallies, Tally
 from keelhook.conversion import METAL3, Registry
 
 _log = logging.getLogger(__name__)
 
 CONTENT_TYPE = prometheus_client.CONTENT_TYPE_PLAIN_0_0_4
 ROUTES = ("validate", "mutate", "convert", "observe")
+
+_SECONDS = (0.0001, 0.00025, 0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
 
 class Metrics:
@@ -27,18 +29,29 @@ class Metrics:
         def gauge(name: str, meaning: str, *labels: str) -> Gauge:
             return Gauge(name, meaning, labels, namespace="keelhook", registry=registry)
 
+        build = Info("keelhook_build", "The version that runs.", registry=registry)
+        build.info({"version": version("keelhook")})
+        # Every review touches these, so their children are looked up once. They start at 0.
+        admissions = counter("admissions", "Admission reviews answered.", "route", "verdict")
         self.admissions = {
-            (route, verdict): Tally()
+            (route, verdict): admissions.labels(route, verdict)
             for route in ("validate", "mutate", "observe")
             for verdict in ("allowed", "denied", "error")
         }
+        conversions = counter("conversions", "Objects converted.", "kind", "to")
         self.conversions = {
-            (table.kind, api_version): Tally()
+            (table.kind, f"{table.group}/{to}"): conversions.labels(table.kind, to)
             for table in tables.installable()
-            for api_version in (table.old_api_version, table.new_api_version)
+            for to in (table.old_version, table.new_version)
         }
-        self.durations = {route: Durations() for route in ROUTES}
-        registry.register(ReviewTallies(self.admissions, self.conversions, self.durations))
+        durations = Histogram(
+            "keelhook_request_duration_seconds",
+            "Time from a review's body arriving to its answer.",
+            ["route"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self.durations = {route: durations.labels(route) for route in ROUTES}
         self.findings = counter("findings", "Findings at admission.", "rule", "severity")
         self.notes_left_out = counter("notes_left_out", "Notes that did not fit in annotations.")
         self.placements = counter("placements", "Placement decisions.", "reason")

@@ -91,7 +91,7 @@ def run(options: ServeOptions) -> None:
         endpoint = ReviewEndpoint(
             reviews, metrics, needs_client_certificate=options.client_ca is not None
         )
-        app = application(endpoint, metrics, is_ready=lambda: not server.should_exit)
+        app = application(metrics, is_ready=lambda: not server.should_exit)
         server: Server = Server(
             app,
             endpoint,

@@ -2,14 +2,17 @@
 
 import asyncio
 import re
-from contextlib import suppress
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from time import monotonic
-from typing import Any
-from urllib.parse import quote, urlsplit
+from typing import Any, NamedTuple
 
+import aiohttp
 import msgspec
+from yarl import URL
 
-from keelhook.app.cluster.async_connection import AsyncConnection, ClosedUnanswered, Reply
+from keelhook.app.cluster import proxies
 from keelhook.app.cluster.client import JSON, MOST_TRIES, ApiError, Client, seconds_to_wait
 
 _MOST_CONNECTIONS = 256
@@ -17,8 +20,16 @@ _MOST_CONNECTIONS = 256
 _IDLE_SECONDS = 60
 #: A token is replaced well before it expires, so one that is this old is still good.
 _HEADER_SECONDS = 10
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_LARGEST_REPLY = 32 * 1024 * 1024
+#: A timer may fire this much before `time.monotonic` says that it is due.
+_TIMER_SLACK = 0.05
 _ESCAPED_PATH = re.compile(r"/[!-~]*")
+
+
+class _Reply(NamedTuple):
+    status: int
+    retry_after: str | None
+    body: bytes
 
 
 class AsyncClient:
@@ -26,19 +37,18 @@ class AsyncClient:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._server = urlsplit(client.host)
-        self._base_path = quote(self._server.path.rstrip("/"), safe="/%:@")
-        #: With the time of each one's last call, the latest last.
-        self._idle: dict[AsyncConnection, float] = {}
-        self._turn = asyncio.Semaphore(_MOST_CONNECTIONS)
-        self._headers = ""
+        self._server = str(URL(client.host).with_user(None)).rstrip("/")
+        self._proxy: str | None = client.configuration.proxy or None
+        self._session: aiohttp.ClientSession | None = None
+        self._calls: Counter[aiohttp.ClientSession] = Counter()
+        self._headers: list[tuple[str, str]] = []
         self._headers_expire = 0.0
         self._renewing = asyncio.Lock()
 
     async def request(
         self, method: str, path: str, body: Any = None, *, accept: str = JSON, deadline: float
     ) -> bytes:
-        """The reply's text. Every failure is an ApiError.
+        """The reply's text. `path` is already escaped, and every failure is an ApiError.
 
         The caller cancels the call at `deadline`, a time of `time.monotonic`. It is given here so
         that a throttled call whose next try would come too late can say so at once.
@@ -46,7 +56,7 @@ class AsyncClient:
         tries = 0
         while True:
             tries += 1
-            status, retry_after, text = await self._send(method, path, body, accept)
+            status, retry_after, text = await self._send(method, path, body, accept, deadline)
             if status < 300:
                 return text
             if status == 401:
@@ -57,49 +67,98 @@ class AsyncClient:
             await asyncio.sleep(pause)
 
     async def close(self) -> None:
-        while self._idle:
-            self._idle.popitem()[0].close()
+        if self._session is not None:
+            session, self._session = self._session, None
+            await session.close()
 
-    async def _send(self, method: str, path: str, body: Any, accept: str) -> Reply:
+    async def _send(
+        self, method: str, path: str, body: Any, accept: str, deadline: float
+    ) -> _Reply:
         if not _ESCAPED_PATH.fullmatch(path):
             raise ApiError(0, f"{path!r} is not a URL's path")
         if monotonic() > self._headers_expire:
             await self._renew_headers()
-        head = f"{method} {self._base_path}{path} HTTP/1.1\r\n{self._headers}Accept: {accept}\r\n"
-        data = b""
-        if body is not None:
-            data = msgspec.json.encode(body)
-            head += f"Content-Type: {JSON}\r\nContent-Length: {len(data)}\r\n"
-        request = f"{head}\r\n".encode() + data
+        url = URL(self._server + path, encoded=True)
+        headers = [*self._headers, ("Accept", accept), ("Content-Type", JSON)]
+        data = None if body is None else msgspec.json.encode(body)
         try:
-            async with self._turn:
-                if (connection := self._take_idle()) is not None:
-                    with suppress(ClosedUnanswered):
-                        return await self._call(connection, request)
-                return await self._call(await self._connect(), request)
-        except (OSError, UnicodeError) as error:  # The second is for a malformed host name.
+            async with self._pool(deadline) as session:
+                if method != "GET":
+                    # aiohttp repeats only a GET that meets a closing connection. Our writes are
+                    # access reviews and Events, which are as safe to repeat.
+                    with suppress(aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+                        return await self._call(session, method, url, headers, data)
+                return await self._call(session, method, url, headers, data)
+        except (aiohttp.ClientError, OSError, UnicodeError) as error:
             raise self._client.unreachable(error) from error
+        except ValueError:
+            raise self._client.bad_token() from None
 
-    async def _call(self, connection: AsyncConnection, request: bytes) -> Reply:
-        reply = await connection.call(request)
-        if connection.is_open:
-            self._idle[connection] = monotonic()
-        return reply
+    async def _call(
+        self,
+        session: aiohttp.ClientSession,
+        method: str,
+        url: URL,
+        headers: list[tuple[str, str]],
+        data: bytes | None,
+    ) -> _Reply:
+        settings = self._client.configuration
+        async with session.request(
+            method,
+            url,
+            headers=headers,
+            data=data,
+            allow_redirects=False,
+            # A new client certificate comes with a new context, and so gets new connections.
+            ssl=self._client.connection.tls,
+            server_hostname=settings.tls_server_name,
+            proxy_headers=settings.proxy_headers,
+        ) as response:
+            text = bytearray()
+            async for piece in response.content.iter_any():
+                text += piece
+                if len(text) > _LARGEST_REPLY:
+                    raise OSError("its reply is too large to hold")
+            return _Reply(response.status, response.headers.get("Retry-After"), bytes(text))
 
-    def _take_idle(self) -> AsyncConnection | None:
-        while self._idle:
-            connection, used = self._idle.popitem()
-            # A new client certificate comes with a new TLS context.
-            if monotonic() - used < _IDLE_SECONDS and connection.tls is self._client.connection.tls:
-                return connection
-            connection.close()
-        return None
+    @asynccontextmanager
+    async def _pool(self, deadline: float) -> AsyncIterator[aiohttp.ClientSession]:
+        """The first call that times out retires the pool, which closes after its last call.
 
-    async def _connect(self) -> AsyncConnection:
-        settings, tls = self._client.configuration, self._client.connection.tls
-        connection = AsyncConnection(tls, on_lost=lambda lost: self._idle.pop(lost, None))
-        await connection.open(self._server, settings.tls_server_name, settings.proxy or None)
-        return connection
+        What silenced one connection, such as a failover, has silenced the idle ones too.
+        """
+        session = self._session = self._session or self._new_session()
+        self._calls[session] += 1
+        try:
+            yield session
+        except asyncio.CancelledError:
+            if session is self._session and monotonic() > deadline - _TIMER_SLACK:
+                self._session = None
+            raise
+        finally:
+            self._calls[session] -= 1
+            if session is not self._session and not self._calls[session]:
+                del self._calls[session]
+                await session.close()
+
+    def _new_session(self) -> aiohttp.ClientSession:
+        pooling: Any = {"limit": _MOST_CONNECTIONS, "keepalive_timeout": _IDLE_SECONDS}
+        connector: aiohttp.BaseConnector
+        if self._proxy and proxies.is_socks(self._proxy):
+            from keelhook.app.cluster.socks import SocksConnector
+
+            connector, http_proxy = SocksConnector(self._proxy, **pooling), None
+        else:
+            # Without its login, which aiohttp would quote in an error.
+            http_proxy = URL(self._proxy).with_user(None) if self._proxy else None
+            connector = aiohttp.TCPConnector(**pooling)
+        return aiohttp.ClientSession(
+            connector=connector,
+            proxy=http_proxy,
+            timeout=aiohttp.ClientTimeout(),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            skip_auto_headers=["Accept-Encoding"],
+        )
 
     async def _renew_headers(self) -> None:
         async with self._renewing:
@@ -107,9 +166,5 @@ class AsyncClient:
                 return
             # In a thread, since a kubeconfig's program may be slow to give a token.
             credentials = await asyncio.to_thread(self._client.headers)
-            host = ("Host", self._server.netloc.rpartition("@")[2])
-            headers = [host, *credentials.items(), *self._client.connection.impersonation]
-            if any(_CONTROL_CHARACTER.search(name + value) for name, value in headers):
-                raise self._client.bad_token()
-            self._headers = "".join(f"{name}: {value}\r\n" for name, value in headers)
+            self._headers = [*credentials.items(), *self._client.connection.impersonation]
             self._headers_expire = monotonic() + _HEADER_SECONDS

@@ -10,7 +10,7 @@ import msgspec
 import urllib3
 
 from keelhook.app.cluster.connection import Connection
-from keelhook.app.cluster.kubeconfig import Context, Kubeconfig, find_context
+from keelhook.app.cluster.kubeconfig import Kubeconfig, KubeContext, find_context
 from keelhook.objects import deep_json
 from keelhook.objects.errors import UserError
 from keelhook.objects.kinds import Kind, kind_named
@@ -79,9 +79,9 @@ def path_of(
 class Client:
     """Safe to share between threads. Every failure is an ApiError."""
 
-    def __init__(self, kubeconfig: Path | Context | None) -> None:
+    def __init__(self, kubeconfig: Path | KubeContext | None) -> None:
         """A file stands for its current context, and None for the pod's service account."""
-        if kubeconfig is not None and not isinstance(kubeconfig, Context):
+        if kubeconfig is not None and not isinstance(kubeconfig, KubeContext):
             kubeconfig = Kubeconfig(kubeconfig).context()
         self.context = kubeconfig
         self.connection = Connection(self.context)

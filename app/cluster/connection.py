@@ -12,14 +12,14 @@ import urllib3
 
 from keelhook.app.cluster import proxies
 from keelhook.app.cluster.credentials import CredentialSource, credential_source
-from keelhook.app.cluster.kubeconfig import Context, UserEntry
+from keelhook.app.cluster.kubeconfig import KubeContext, UserEntry
 from keelhook.objects.errors import UserError
 
 
 class Connection:
     """Every call, synchronous or not, takes its headers, TLS settings and proxy from here."""
 
-    def __init__(self, context: Context | None) -> None:
+    def __init__(self, context: KubeContext | None) -> None:
         """With no context, use the pod's service account."""
         self._source: CredentialSource | None = None
         self._key_pair: str | None = None
@@ -34,7 +34,7 @@ class Connection:
                 raise UserError(f"cannot use the pod's service account: {error}") from error
             raise context.unusable(error) from error
 
-    def _open(self, context: Context | None) -> None:
+    def _open(self, context: KubeContext | None) -> None:
         from kubernetes import client, config
 
         settings = client.Configuration(no_proxy="")
@@ -85,7 +85,7 @@ class Connection:
         self._rejected = True
 
 
-def _fixed_part(context: Context) -> dict[str, Any]:
+def _fixed_part(context: KubeContext) -> dict[str, Any]:
     """The settings that never change, for the library's loader. It cannot take empty values."""
     cluster, user = context.cluster, context.user
     server = urlsplit(cluster.server or "")

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import msgspec
 
 from keelhook.app.cluster import oidc
-from keelhook.app.cluster.kubeconfig import AuthProvider, ClusterEntry, Context, ExecPlugin
+from keelhook.app.cluster.kubeconfig import AuthProvider, ClusterEntry, ExecPlugin, KubeContext
 from keelhook.objects.errors import UserError
 from keelhook.webhooks.model.wording import either, quote
 
@@ -36,7 +36,7 @@ class CredentialSource(Protocol):
         """`rejected` says that the server has answered 401 since the last call."""
 
 
-def credential_source(context: Context) -> CredentialSource | None:
+def credential_source(context: KubeContext) -> CredentialSource | None:
     """None if the user's credentials are fixed. As in kubectl, those come before a plug-in."""
     user = context.user
     if user.token_file:

@@ -3,20 +3,18 @@
 import asyncio
 import logging
 import math
-import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from keelhook.app.cluster.async_client import AsyncClient
-from keelhook.app.cluster.client import FIELD_MANAGER, METADATA, ApiError, Client, path_of
+from keelhook.app.cluster.client import FIELD_MANAGER, METADATA, ApiError, path_of
 from keelhook.app.cluster.facts import could_exist
 from keelhook.objects import deep_json
 from keelhook.objects.fields import NAME, NAMESPACE, UID, text_at
 from keelhook.objects.kinds import Kind, split_api_version
 from keelhook.objects.paths import Json
-from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import Event
 
 log = logging.getLogger(__name__)
@@ -140,25 +138,6 @@ class AsyncEventWriter:
         if time.monotonic() - self._complained_at > 60:
             self._complained_at = time.monotonic()
             log.warning("cannot write Events: %s", why)
-
-
-class EventWriter:
-    """The same, in a thread of its own, for a program that has no event loop."""
-
-    def __init__(self, client: Client, kinds: Iterable[Kind] = METAL3_KINDS) -> None:
-        self._client = AsyncClient(client)
-        self._writer = AsyncEventWriter(self._client, kinds)
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="events", daemon=True).start()
-
-    def submit(self, obj: Json, event: Event) -> None:
-        self._loop.call_soon_threadsafe(self._writer.submit, obj, event)
-
-    def stop(self) -> None:
-        if self._loop.is_running():
-            for step in (self._writer.stop, self._client.close):
-                asyncio.run_coroutine_threadsafe(step(), self._loop).result()
-            self._loop.call_soon_threadsafe(self._loop.stop)
 
 
 async def _next_batch(earliest: float) -> None:

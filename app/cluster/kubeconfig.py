@@ -85,7 +85,7 @@ class _File(msgspec.Struct, rename="kebab"):
 
 
 @dataclass(frozen=True)
-class Context:
+class KubeContext:
     """A server and a user, with every path made absolute."""
 
     name: str
@@ -136,7 +136,7 @@ class Kubeconfig:
                 _resolve_paths(user.exec, folder, "command")
             self._users.setdefault(each.name, user)
 
-    def context(self, name: str | None = None) -> Context:
+    def context(self, name: str | None = None) -> KubeContext:
         """The current one, unless another is named."""
         name = name or self.current_context
         if not self.contexts:
@@ -154,7 +154,7 @@ class Kubeconfig:
             user = self._users.get(entry.user or "", UserEntry())
         else:
             user = self._find(self._users, "user", entry.user or "")
-        context = Context(name, self.source, entry.namespace or "", cluster, user)
+        context = KubeContext(name, self.source, entry.namespace or "", cluster, user)
         if contradictions := [*_contradictions(cluster, user)]:
             raise context.unusable("; ".join(contradictions))
         return context
@@ -169,7 +169,7 @@ class Kubeconfig:
         return UserError(f"cannot use the kubeconfig {self.source}: {reason}")
 
 
-def find_context(kubeconfig: Path | None, name: str | None) -> Context | None:
+def find_context(kubeconfig: Path | None, name: str | None) -> KubeContext | None:
     """What --kubeconfig and --context select. None stands for the pod's service account."""
     merged = Kubeconfig(kubeconfig)
     if not (kubeconfig or name or merged.current_context) and inside_pod():

@@ -10,7 +10,7 @@ from keelhook.objects.fields import LABELS, text_at
 from keelhook.objects.paths import Json
 
 
-class Store:
+class WatchCache:
     """One thread writes while others read. A cluster-scoped object's namespace is ""."""
 
     def __init__(self) -> None:

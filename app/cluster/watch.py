@@ -11,7 +11,7 @@ import urllib3
 from keelhook.app.cluster.client import JSON, METADATA, ApiError, Client, path_of
 from keelhook.app.cluster.facts import as_rules_see
 from keelhook.app.cluster.reads import open_list
-from keelhook.app.cluster.store import Store
+from keelhook.app.cluster.store import WatchCache
 from keelhook.conversion import METAL3, Registry
 from keelhook.objects import deep_json
 from keelhook.objects.kinds import Kind
@@ -46,7 +46,7 @@ class Watch:
         self._registry = registry
         self._metadata_only = metadata_only
         self._stream_seconds = stream_seconds
-        self._store: Store | None = None
+        self._store: WatchCache | None = None
         self._current_until = 0.0
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -57,7 +57,7 @@ class Watch:
     def running(self) -> bool:
         return self._thread is not None and self._thread.is_alive()
 
-    def current(self) -> Store | None:
+    def current(self) -> WatchCache | None:
         """The store, only while a live stream vouches for it."""
         store = self._store
         return store if time.monotonic() < self._current_until else None
@@ -102,7 +102,7 @@ class Watch:
         if listing is None:
             return False
         version, pages = listing
-        store = Store()
+        store = WatchCache()
         position: str | None = None
         for page in pages:
             position = page["metadata"]["resourceVersion"]
@@ -116,7 +116,7 @@ class Watch:
             self._current_until, self._store = 0.0, None
         return True
 
-    def _follow(self, store: Store, version: str, position: str) -> str | None:
+    def _follow(self, store: WatchCache, version: str, position: str) -> str | None:
         """Apply one stream. Returns where to resume, or None if it broke off."""
         patience = self._stream_seconds + _GRACE_SECONDS
         opened = time.monotonic()
@@ -150,14 +150,14 @@ class Watch:
         # An early end means that the server is going down, or that the CRD has changed.
         return position if time.monotonic() - opened >= 0.95 * self._stream_seconds else None
 
-    def _apply(self, store: Store, version: str, event: Json) -> None:
+    def _apply(self, store: WatchCache, version: str, event: Json) -> None:
         if event["type"] == "DELETED":
             metadata = event["object"]["metadata"]
             store.remove(metadata.get("namespace", ""), metadata["name"])
         elif event["type"] != "BOOKMARK":
             self._keep(store, version, event["object"])
 
-    def _keep(self, store: Store, version: str, obj: Json) -> None:
+    def _keep(self, store: WatchCache, version: str, obj: Json) -> None:
         metadata = obj["metadata"]
         if self.labels_only:
             obj = {"metadata": {"labels": metadata.get("labels")}}

@@ -19,13 +19,13 @@ from keelhook.webhooks.model.verdict import MORE_FAULTS, Finding, Mutation, Seve
 MOST_FINDINGS = 200
 
 
-class _Kind(msgspec.Struct, gc=False):
+class GroupVersionKind(msgspec.Struct, gc=False):
     kind: str
     version: str
     group: str = ""
 
 
-class _User(msgspec.Struct, gc=False):
+class UserInfo(msgspec.Struct, gc=False):
     username: str = ""
     groups: list[str] | None = None
     uid: str = ""
@@ -33,14 +33,16 @@ class _User(msgspec.Struct, gc=False):
 
 
 class AdmissionRequest(msgspec.Struct, rename="camel", gc=False):
+    """The API server sends more fields; these are the ones that Keelhook reads."""
+
     uid: str
     operation: Literal["CREATE", "UPDATE", "DELETE", "CONNECT"] = "CREATE"
-    kind: _Kind | None = None
-    request_kind: _Kind | None = None
+    kind: GroupVersionKind | None = None
+    request_kind: GroupVersionKind | None = None
     sub_resource: str = ""
     name: str = ""
     namespace: str = ""
-    user_info: _User | None = None
+    user_info: UserInfo | None = None
     object: dict[str, Any] | None = None
     old_object: dict[str, Any] | None = None
     dry_run: bool | None = None
@@ -50,13 +52,15 @@ class AdmissionReview(msgspec.Struct, rename="camel", gc=False):
     api_version: Literal["admission.k8s.io/v1", "admission.k8s.io/v1beta1"]
     kind: Literal["AdmissionReview"]
     request: AdmissionRequest
-    #: Set by `decode`: an object in it is nested past admission's limit.
-    is_deep: bool = False
+
+
+class DeepReview(AdmissionReview, gc=False):
+    """An object in it is nested past admission's limit."""
 
 
 _decode = msgspec.json.Decoder(AdmissionReview).decode
 _encode = msgspec.json.Encoder().encode
-_NOBODY = _User()
+_NOBODY = UserInfo()
 _PLAIN_YES = b'{"apiVersion":"%b","kind":"AdmissionReview","response":{"uid":%b,"allowed":true}}'
 
 
@@ -74,9 +78,7 @@ def decode(body: bytes, most_levels: int | None = None) -> AdmissionReview:
             return review
     except RecursionError:
         pass
-    review = msgspec.convert(deep_json.decode(body), AdmissionReview)
-    review.is_deep = True
-    return review
+    return msgspec.convert(deep_json.decode(body), DeepReview)
 
 
 def request_of(asked: AdmissionRequest) -> Request | None:
@@ -105,9 +107,9 @@ def request_of(asked: AdmissionRequest) -> Request | None:
     )
 
 
-def _kind_of(obj: Json) -> _Kind:
+def _kind_of(obj: Json) -> GroupVersionKind:
     group, version = split_api_version(str(obj.get("apiVersion", "")))
-    return _Kind(str(obj.get("kind", "")), version, group)
+    return GroupVersionKind(str(obj.get("kind", "")), version, group)
 
 
 def answer(review: AdmissionReview, verdict: Verdict) -> bytes:

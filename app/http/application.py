@@ -1,19 +1,16 @@
-"""The FastAPI application: every route, as /openapi.json and /docs show it."""
+"""The FastAPI application: the routes for operators, and /docs. Reviews never come here."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
-from typing import Annotated, Any
 
-from fastapi import FastAPI, Path, Query, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi_offline import FastAPIOffline
-from starlette.types import Receive, Scope, Send
 
-from keelhook.app.http import api_examples
-from keelhook.app.http.api_models import admission_route, conversion_route
-from keelhook.app.http.endpoint import ReviewEndpoint
-from keelhook.app.metrics import CONTENT_TYPE, ROUTES, Metrics
+from keelhook.app.http.api_description import review_paths, review_schemas
+from keelhook.app.metrics import CONTENT_TYPE, Metrics
+from keelhook.objects.paths import Json
 
 _DESCRIPTION = """The admission and conversion webhook for Cluster API management clusters.
 
@@ -27,29 +24,8 @@ _SIGNPOST = """Keelhook, the admission and conversion webhook for Cluster API ma
 /metrics       Prometheus metrics
 """
 
-Namespace = Annotated[str, Query(description="For manifests that name no namespace.")]
-Resource = Annotated[str, Path(description="`<group>-<version>-<kind>`; any text will do.")]
-_VERSIONS: dict[str, Any] = {name: {"value": name} for name in api_examples.VERSIONS}
-Version = Annotated[
-    str | None,
-    Query(description="For manifests: the version to convert to.", openapi_examples=_VERSIONS),
-]
 
-
-class _Review(Response):
-    """Leaves the body unread for the endpoint, which bounds it and decodes it as raw bytes."""
-
-    def __init__(self, endpoint: ReviewEndpoint, route: str) -> None:
-        super().__init__()
-        self._endpoint, self._route = endpoint, route
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._endpoint(self._route, scope, receive, send)
-
-
-def application(
-    endpoint: ReviewEndpoint, metrics: Metrics, is_ready: Callable[[], bool]
-) -> FastAPI:
+def application(metrics: Metrics, is_ready: Callable[[], bool]) -> FastAPI:
     app = FastAPIOffline(
         title="Keelhook",
         version=version("keelhook"),
@@ -57,48 +33,27 @@ def application(
         redoc_url=None,
         swagger_ui_parameters={"tryItOutEnabled": True},
     )
-    _add_review_routes(app, endpoint)
     _add_operations_routes(app, metrics, is_ready)
-    return app
-
-
-def _add_review_routes(app: FastAPI, endpoint: ReviewEndpoint) -> None:
-    @app.post("/validate", **admission_route(api_examples.DENIED))
-    async def validate(namespace: Namespace = "") -> Response:
-        """Judges manifests, or an AdmissionReview, by every rule."""
-        return _Review(endpoint, "validate")
-
-    @app.post("/mutate", **admission_route(api_examples.DEFAULTED))
-    async def mutate(namespace: Namespace = "") -> Response:
-        """Gives the JSON patch that fills in defaults and places a machine."""
-        return _Review(endpoint, "mutate")
-
-    @app.post("/convert", **conversion_route(api_examples.OLD_VERSION))
-    async def convert(to: Version = None) -> Response:
-        """Converts manifests, or a ConversionReview's objects, to another version."""
-        return _Review(endpoint, "convert")
-
-    @app.post("/observe", **admission_route(api_examples.DENIED, takes_manifests=False))
-    async def observe() -> Response:
-        """Judges an AdmissionReview, but always allows it: each refusal becomes a warning."""
-        return _Review(endpoint, "observe")
-
-    @app.post("/validate-{resource}", **admission_route(api_examples.DENIED))
-    async def validate_resource(resource: Resource, namespace: Namespace = "") -> Response:
-        """`/validate` at controller-runtime's path, so that an existing registration fits."""
-        return _Review(endpoint, "validate")
-
-    @app.post("/mutate-{resource}", **admission_route(api_examples.DEFAULTED))
-    async def mutate_resource(resource: Resource, namespace: Namespace = "") -> Response:
-        """`/mutate` at controller-runtime's path."""
-        return _Review(endpoint, "mutate")
+    _describe_review_routes(app)
 
     @app.exception_handler(405)
     async def wrong_method(request: Request, error: Exception) -> Response:
-        route = request.url.path[1:].partition("-")[0]
-        if route in ROUTES:
-            return _Review(endpoint, route)
         return PlainTextResponse("use GET\n", 405, {"Allow": "GET"})
+
+    return app
+
+
+def _describe_review_routes(app: FastAPI) -> None:
+    """`ReviewShortcut` answers them, so they have a description here and no handler."""
+    describe_own_routes = app.openapi
+
+    @cache
+    def describe() -> Json:
+        own = describe_own_routes()
+        paths = review_paths() | own["paths"]
+        return own | {"paths": paths, "components": {"schemas": review_schemas()}}
+
+    app.openapi = describe  # type: ignore[method-assign]
 
 
 def _add_operations_routes(app: FastAPI, metrics: Metrics, is_ready: Callable[[], bool]) -> None:

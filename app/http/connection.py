@@ -23,7 +23,6 @@ class BoundedConnection(HttpToolsProtocol):
     _busy_since = 0.0
     _idle_since = 0.0
     _head_size = 0
-    _reads = 0
     #: The latest request whose headers have all arrived.
     _whole_head: object = ()
 
@@ -46,7 +45,6 @@ class BoundedConnection(HttpToolsProtocol):
         self.cycle = None  # type: ignore[assignment]
 
     def data_received(self, data: bytes) -> None:
-        self._reads += 1
         if not self._busy_since:
             self._busy_since = monotonic()
         super().data_received(data)
@@ -56,7 +54,7 @@ class BoundedConnection(HttpToolsProtocol):
                 self.send_400_response(f"The headers are larger than {LARGEST_HEAD} bytes.")
 
     def on_headers_complete(self) -> None:
-        self._note_whole_head()
+        self._whole_head = self.scope
         super().on_headers_complete()
 
     def send_400_response(self, msg: str) -> None:
@@ -66,9 +64,6 @@ class BoundedConnection(HttpToolsProtocol):
     def on_response_complete(self) -> None:
         self._note_idle()
         super().on_response_complete()
-
-    def _note_whole_head(self) -> None:
-        self._whole_head = self.scope
 
     def _note_idle(self) -> None:
         self._busy_since, self._idle_since, self._head_size = 0.0, monotonic(), 0

@@ -1,7 +1,7 @@
 """Answer a ConversionReview, v1 or v1beta1."""
 
 import logging
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
@@ -12,29 +12,36 @@ from keelhook.objects.paths import Json
 
 _log = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
 
-
-class _ConversionRequest(msgspec.Struct, Generic[Item], gc=False):
+class ConversionRequest(msgspec.Struct, gc=False):
     uid: str
     desired: str = msgspec.field(name="desiredAPIVersion")
-    objects: list[Item] | None = None
+    objects: list[Any] | None = None
 
 
-class ConversionReview(msgspec.Struct, Generic[Item], rename="camel", gc=False):
+class ConversionReview(msgspec.Struct, rename="camel", gc=False):
     api_version: Literal["apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1beta1"]
     kind: Literal["ConversionReview"]
-    request: _ConversionRequest[Item]
+    request: ConversionRequest
 
 
-_decode_whole = msgspec.json.Decoder(ConversionReview[Any]).decode
-# Its objects are decoded one by one, so that a large batch is never in memory as objects.
-_decode_envelope = msgspec.json.Decoder(ConversionReview[msgspec.Raw]).decode
+class _UndecodedRequest(ConversionRequest, gc=False):
+    objects: list[msgspec.Raw] | None = None
+
+
+class _Envelope(ConversionReview, gc=False):
+    """Its objects are decoded one by one, so that a large batch is never in memory as objects."""
+
+    request: _UndecodedRequest
+
+
+_decode_whole = msgspec.json.Decoder(ConversionReview).decode
+_decode_envelope = msgspec.json.Decoder(_Envelope).decode
 _encode = msgspec.json.Encoder().encode
 _SUCCESS = msgspec.Raw(b'{"status":"Success"}')
 
 
-def decode(body: bytes, most_levels: int) -> ConversionReview[Any]:
+def decode(body: bytes, most_levels: int) -> ConversionReview:
     """Raises `msgspec.DecodeError` or `UnicodeDecodeError`. `most_levels` bounds the depth."""
     if most_levels <= deep_json.DECODED_DEPTH:
         try:
@@ -48,10 +55,10 @@ def decode(body: bytes, most_levels: int) -> ConversionReview[Any]:
     request = review.get("request") if isinstance(review, dict) else None
     if isinstance(request, dict) and isinstance(request.get("objects"), list):
         request["objects"] = [msgspec.Raw(_encode(obj)) for obj in request["objects"]]
-    return msgspec.convert(review, ConversionReview[msgspec.Raw])
+    return msgspec.convert(review, _Envelope)
 
 
-def answer(review: ConversionReview[Any], registry: Registry) -> Answer:
+def answer(review: ConversionReview, registry: Registry) -> Answer:
     request = review.request
     response: Json = {"uid": request.uid, "result": _SUCCESS}
     converted, counted, notes_left_out = [], [], 0

@@ -1,18 +1,15 @@
-"""The one way in to the review routes, for FastAPI's router and the shortcuts ahead of it."""
+"""The one way in to the review routes."""
 
 from time import monotonic
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from keelhook.app.http.answers import Answer, BadRequest
+from keelhook.app.http.answers import BadRequest
 from keelhook.app.http.bodies import SMALL_BODY, Budget, LongBody, reply
 from keelhook.app.http.connection import AUTHENTICATED
-from keelhook.app.http.reviews import Reviews, Unfinished
+from keelhook.app.http.reviews import Reviews
 from keelhook.app.metrics import ROUTES, Metrics
-
-#: The key in a request's `state` for what `begin` gave, so that it is not worked out twice.
-BEGUN = "begun"
 
 _ROUTE_AT = {f"/{route}": route for route in ROUTES}
 
@@ -27,17 +24,6 @@ class ReviewEndpoint:
         self._guarded = set(ROUTES) - {"convert"} if needs_client_certificate else set()
         self._budget = Budget()
 
-    def begin(
-        self, route: str, body: bytes, query: bytes, arrived: float, authenticated: bool
-    ) -> Answer | Unfinished | None:
-        """Goes as far as it can without waiting. None is for a caller who must be refused."""
-        if route in self._guarded and not authenticated:
-            return None
-        begun = self._reviews.begin(route, body, query)
-        if isinstance(begun, Answer) and begun.status == 200:
-            self._metrics.durations[route].observe(monotonic() - arrived)
-        return begun
-
     async def __call__(self, route: str, scope: Scope, receive: Receive, send: Send) -> None:
         query = scope["query_string"]
         try:
@@ -47,9 +33,7 @@ class ReviewEndpoint:
                 raise BadRequest(f"/{route} needs a client certificate from --client-ca", 403)
             message = await receive()
             arrived = monotonic()
-            if begun := scope.get("state", {}).pop(BEGUN, None):
-                answer = await self._reviews.finish(begun, arrived)
-            elif message.get("more_body", True) or len(message["body"]) > SMALL_BODY:
+            if message.get("more_body", True) or len(message["body"]) > SMALL_BODY:
                 with LongBody(self._budget) as long_body:
                     body = await long_body.read(scope, message, receive)
                     answer = await self._reviews.answer(route, body, query, arrived)
@@ -73,13 +57,13 @@ class ReviewShortcut:
         self._endpoint = endpoint
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if route := route_at(scope["path"]):
+        if route := _route_at(scope["path"]):
             await self._endpoint(route, scope, receive, send)
         else:
             await self._app(scope, receive, send)
 
 
-def route_at(path: str) -> str | None:
+def _route_at(path: str) -> str | None:
     if route := _ROUTE_AT.get(path):
         return route
     # controller-runtime's `/validate-<group>-<version>-<kind>`; the review itself names the kind.

@@ -83,7 +83,8 @@ class Judge:
         if request is None:
             return Answer(admission_review.answer(review, Verdict()), outcome="allowed")
         # A status write is left alone: its controller could not mend the object.
-        measure = (review.is_deep or len(body) > limits.MOST_VALUES) and not request.subresource
+        is_deep = isinstance(review, admission_review.DeepReview)
+        measure = (is_deep or len(body) > limits.MOST_VALUES) and not request.subresource
         excesses = self._engine.past_limits(request, cluster) if measure else []
         if any(finding.refuses for finding in excesses):
             verdict = Verdict(excesses)

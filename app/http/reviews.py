@@ -64,21 +64,17 @@ class Reviews:
 
     async def answer(self, route: str, body: bytes, query: bytes, arrived: float) -> Answer:
         """`arrived` is a time of `time.monotonic`, from which the deadline counts."""
-        return await self.finish(self.begin(route, body, query), arrived)
+        reads, cluster = None, self._given
+        if self._reader is not None and route != "convert":
+            reads = ReviewReads(self._reader)
+            cluster = KnownFacts(reads.look_up_cheaply, self._registry)
+        progress = self._judge_here(route, body, query, cluster, reads)
+        return progress if isinstance(progress, Answer) else await self._finish(progress, arrived)
 
-    def begin(self, route: str, body: bytes, query: bytes) -> Answer | Unfinished:
-        """The part of `answer` that never waits, which for most reviews is all of it."""
-        if self._reader is None or route == "convert":
-            return self._judge_here(route, body, query, self._given, None)
-        reads = ReviewReads(self._reader)
-        cluster = KnownFacts(reads.look_up_cheaply, self._registry)
-        return self._judge_here(route, body, query, cluster, reads)
-
-    async def finish(self, progress: Answer | Unfinished, arrived: float) -> Answer:
-        if isinstance(progress, Answer):
-            return progress
-        job, cluster, reads, _ = progress
+    async def _finish(self, review: Unfinished, arrived: float) -> Answer:
+        job, cluster, reads, _ = review
         reads_end, worker_ends = (arrived + seconds for seconds in _deadlines(job.query))
+        progress: Answer | Unfinished = review
         # Rules are pure, so starting again is safe. Waiting inside one could deadlock: the API
         # server may need /convert to answer our own read.
         try:

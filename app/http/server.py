@@ -13,7 +13,6 @@ from starlette.types import ASGIApp
 
 from keelhook.app.http.connection import KEEP_ALIVE_SECONDS, RECEIVE_SECONDS, BoundedConnection
 from keelhook.app.http.endpoint import ReviewEndpoint, ReviewShortcut
-from keelhook.app.http.review_connection import ReviewConnection
 from keelhook.objects.errors import UserError
 
 _TICKS_A_SECOND = 10
@@ -35,7 +34,7 @@ class Server(uvicorn.Server):
         """`last_steps` run on the event loop, once every request has been answered."""
         self._last_steps = last_steps
         self._receive_seconds = receive_seconds
-        connection: Any = partial(ReviewConnection, endpoint=endpoint, on_refusal=on_refusal)
+        connection: Any = partial(BoundedConnection, on_refusal=on_refusal)
         config = uvicorn.Config(
             ReviewShortcut(app, endpoint),
             http=connection,

@@ -1,5 +1,6 @@
 """The live reader and the Event writer, against the API server."""
 
+import asyncio
 import logging
 import socket
 import threading
@@ -8,12 +9,14 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from keelhook.app.cluster.async_client import AsyncClient
 from keelhook.app.cluster.client import Client
-from keelhook.app.cluster.events import EventWriter
+from keelhook.app.cluster.events import AsyncEventWriter
 from keelhook.app.cluster.live import LiveCluster
 from keelhook.app.cluster.watch import Watch
 from keelhook.webhooks.model.cluster import ReadFailed, Reads, WouldBlock
 from keelhook.webhooks.model.kinds import BARE_METAL_HOST as HOSTS
+from keelhook.webhooks.model.kinds import METAL3_MACHINE
 from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE as TEMPLATES
 from keelhook.webhooks.model.kinds import NAMESPACE_KIND as NAMESPACES
 from keelhook.webhooks.model.rule import Event
@@ -209,20 +212,26 @@ class TestWithOldCrds:
                 watch.stop()
 
     def test_an_event_waits_for_its_object_and_is_written_once(self, api, client, namespace):
-        obj, writer = machine(namespace=namespace, version="v1beta1"), EventWriter(client)
+        obj = machine(namespace=namespace, version="v1beta1")
         refused = machine("refused", namespace=namespace, version="v1beta1")
-        for each in (refused, {"kind": []}, obj, obj):
-            writer.submit(each, Event("Placed", "first"))
-        writer.submit(obj, Event("Placed", "second"))
-
-        api.create(obj)
 
         def messages():
             events = api.request("GET", f"/api/v1/namespaces/{namespace}/events")["items"]
             return sorted(event["message"] for event in events)
 
-        eventually(lambda: len(messages()) >= 2)
-        writer.stop()
+        async def write():
+            calls = AsyncClient(client)
+            writer = AsyncEventWriter(calls, [METAL3_MACHINE])
+            for each in (refused, {"kind": []}, obj, obj):
+                writer.submit(each, Event("Placed", "first"))
+            writer.submit(obj, Event("Placed", "second"))
+            await asyncio.to_thread(api.create, obj)
+            await asyncio.to_thread(eventually, lambda: len(messages()) >= 2)
+            await writer.stop()
+            await calls.close()
+
+        asyncio.run(write())
+
         assert messages() == ["first", "second"]
         assert "second" in api.kubectl("describe", "metal3machine", "m", "-n", namespace).stdout
 

@@ -78,18 +78,38 @@ def test_each_call_gets_its_own_reply(against, scripts):
 
 
 @pytest.mark.parametrize(
-    ("step", "cause"),
+    "step",
     [
-        pytest.param(CLOSE, "it closed the connection", id="closed"),
-        pytest.param((ok(b"one")[:-1], CLOSE), "its reply broke off", id="short"),
-        pytest.param((CHUNKED[:-5], CLOSE), "its reply broke off", id="short chunks"),
-        pytest.param(b"SSH-2.0\r\n", "it does not answer in HTTP/1.1", id="no HTTP"),
-        pytest.param(ok(bytes(33 * 1024 * 1024)), "its reply is too large to hold", id="large"),
+        pytest.param(CLOSE, id="closed"),
+        pytest.param((ok(b"one")[:-1], CLOSE), id="short"),
+        pytest.param((CHUNKED[:-5], CLOSE), id="short chunks"),
+        pytest.param(b"SSH-2.0\r\n\r\n", id="no HTTP"),
+        pytest.param(ok(bytes(33 * 1024 * 1024)), id="large"),
     ],
 )
-def test_a_broken_reply_is_an_error(against, step, cause):
-    with pytest.raises(ApiError, match=f"cannot reach the API server at .*: {cause}$"):
-        against([[step]], get)
+def test_a_broken_reply_is_an_error(against, step):
+    with pytest.raises(ApiError, match=r"cannot reach the API server at http://127.0.0.1:\d+: ."):
+        against([[step]] * 2, get)
+
+
+def test_a_write_that_meets_a_closing_connection_is_sent_again(against):
+    async def get_and_post(client):
+        await get(client)
+        return await client.request("POST", "/a", deadline=time.monotonic() + 60)
+
+    assert against([[ok(b"one"), CLOSE], [ok(b"two")]], get_and_post) == b"two"
+
+
+def test_the_first_timeout_drops_every_pooled_connection(against):
+    async def outlive_a_silence(client):
+        await asyncio.gather(get(client), get(client), get(client))
+        silent = client.request("GET", "/a", deadline=time.monotonic() + 0.2)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(silent, 0.2)
+        return await get(client)
+
+    scripts = [[ok(b"one")]] * 3 + [[ok(b"from a new connection")]]
+    assert against(scripts, outlive_a_silence) == b"from a new connection"
 
 
 def test_the_connection_of_an_abandoned_call_is_not_used_again(against):

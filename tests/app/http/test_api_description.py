@@ -1,28 +1,15 @@
-"""The FastAPI side: /openapi.json, /docs, and the router behind the shortcut."""
+"""The FastAPI side: /openapi.json, /docs, and the routes for operators."""
 
-import asyncio
 import json
 import re
 
-import httpx
 import jsonschema
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
+from starlette.routing import Route
 
 from keelhook.app.http.application import application
-from keelhook.app.http.endpoint import ReviewEndpoint, ReviewShortcut
-from keelhook.app.http.reviews import Reviews
 from keelhook.app.metrics import Metrics
 from keelhook.conversion import built_in_registry
-from keelhook.webhooks.catalog import BUILT_IN
-from keelhook.webhooks.model.settings import Settings
-from tests.support.objects import (
-    V1BETA1,
-    admission_review,
-    borrowing_machine,
-    conversion_review,
-    machine,
-)
 
 REVIEW_PATHS = [
     "/validate",
@@ -78,42 +65,30 @@ def test_the_root_says_where_to_go(http):
     assert {http.get(place).status_code for place in places} == {200}
 
 
-async def ask(method, path, body, *, shortcut):
-    metrics = Metrics()
-    endpoint = ReviewEndpoint(Reviews(Settings(), BUILT_IN, built_in_registry(), metrics), metrics)
-    app = application(endpoint, metrics, lambda: True)
-    transport = httpx.ASGITransport(ReviewShortcut(app, endpoint) if shortcut else app)
-    async with httpx.AsyncClient(transport=transport, base_url="https://keelhook") as http:
-        answer = await http.request(method, path, json=body)
-    counted = [
-        sample
-        for family in text_string_to_metric_families(metrics.exposition().decode())
-        for sample in family.samples
-        if re.fullmatch("keelhook_.*(total|count)", sample.name)
-    ]
-    return answer.status_code, answer.headers, answer.content, counted
-
-
 @pytest.mark.parametrize(
-    ("method", "path", "body", "status"),
+    ("method", "path", "status"),
     [
-        ("POST", "/validate?timeout=10s", admission_review(borrowing_machine()), 200),
-        ("POST", "/validate?namespace=edge", borrowing_machine(None), 422),
-        ("POST", "/validate-a-v1-b", admission_review(borrowing_machine()), 200),
-        ("POST", "/observe", admission_review(borrowing_machine()), 200),
-        ("POST", "/mutate", machine(), 200),
-        ("POST", "/mutate-a-v1-b", admission_review(machine()), 200),
-        ("POST", "/convert", conversion_review([machine()], V1BETA1), 200),
-        ("POST", "/convert?to=v1beta1", machine(), 200),
-        ("POST", "/convert", "no manifest", 400),
-        ("GET", "/validate", None, 405),
-        ("PUT", "/mutate-a-v1-b", None, 405),
-        ("POST", "/validate-", None, 404),
-        ("POST", "/convert-a", None, 404),
+        ("GET", "/validate", 405),
+        ("PUT", "/mutate-a-v1-b", 405),
+        ("POST", "/healthz", 405),
+        ("POST", "/validate-", 404),
+        ("POST", "/validate-a/b", 404),
+        ("POST", "/convert-a", 404),
     ],
 )
-def test_the_shortcut_answers_and_counts_as_the_router_does(method, path, body, status):
-    short, routed = (asyncio.run(ask(method, path, body, shortcut=way)) for way in (True, False))
+def test_a_wrong_method_or_path(http, method, path, status):
+    assert http.request(method, path).status_code == status
 
-    assert short == routed
-    assert short[0] == status
+
+def test_every_handler_that_fastapi_has_is_reached(http):
+    routes = application(Metrics(built_in_registry()), lambda: True).routes
+    handled = [route for route in routes if isinstance(route, Route)]
+
+    assert {method for route in handled for method in route.methods} <= {"GET", "HEAD"}
+    assert {http.get(route.path).status_code for route in handled} == {200}
+
+
+def test_every_reference_in_the_description_leads_somewhere(description):
+    names = re.findall(r'"#/components/schemas/([^"]+)"', json.dumps(description))
+
+    assert set(names) == set(description["components"]["schemas"])
