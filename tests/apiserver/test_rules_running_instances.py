@@ -97,3 +97,45 @@ def test_a_new_machine_is_unchanged_in_any_other_mode(api, mode):
 
     assert "instanceMetadataOptions" not in machine["spec"]
     assert api.warnings == ([NO_TOKENS.format("")] if mode == "warn" else [])
+
+
+def machine_with(namespace, options, **spec):
+    machine = capa("AWSMachine", options, namespace=namespace)
+    machine["spec"] |= spec
+    return machine
+
+
+def refusing_rules(write, *arguments):
+    with pytest.raises(Refused) as refused:
+        write(*arguments)
+    return [cause.rpartition("keelhook: ")[2].rstrip("]") for cause in refused.value.causes]
+
+
+def test_an_instance_id_alone_excuses_nothing(api, namespace):
+    loose = machine_with(namespace, LOOSE, instanceID="i-0abc")
+    assert refusing_rules(api.create, loose) == ["imds-policy-tokens", "imds-policy-hops"]
+
+    bare = api.create(machine_with(namespace, None, instanceID="i-0abc"))
+    assert bare["spec"]["instanceMetadataOptions"]["httpTokens"] == "required"
+
+
+@pytest.mark.parametrize("gone", [None, ""])
+def test_a_fault_is_new_again_once_the_provider_id_is_gone(api, namespace, gone):
+    machine = api.create(running("AWSMachine", None, namespace))
+
+    with pytest.raises(Refused) as refused:
+        api.patch(machine, {"spec": {"providerID": gone}})
+
+    lost = " (it was allowed only as its instance already runs)"
+    assert refused.value.causes == [NO_TOKENS.format(lost)]
+    mended = {"providerID": gone, "instanceMetadataOptions": {"httpTokens": "required"}}
+    api.patch(machine, {"spec": mended})
+    assert api.warnings == []
+
+
+def test_both_limits_return_with_the_provider_ids_removal(api, namespace):
+    machine = api.create(running("AWSMachine", LOOSE, namespace))
+    api.patch(machine, {"spec": {"providerID": "aws:///eu-west-1b/i-0abc"}})
+
+    removal = {"spec": {"providerID": None}}
+    assert refusing_rules(api.patch, machine, removal) == ["imds-policy-tokens", "imds-policy-hops"]

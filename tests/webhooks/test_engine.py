@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from keelhook.objects.fields import Field
 from keelhook.objects.kinds import Kind
 from keelhook.webhooks.engine import Engine
+from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.checks import repeats
 from keelhook.webhooks.model.cluster import NoCluster, ObjectSet, ReadFailed
 from keelhook.webhooks.model.faults import Fault, Mode, Reason
@@ -75,7 +76,7 @@ def rack(*slots, spec=None):
 
 
 def judge(obj, rules=(POWER, NAMES), *, settings=None, cluster=None, **details):
-    engine = Engine(Settings.model_validate(settings or {}), rules, ())
+    engine = Engine(Settings.model_validate(settings or {}), catalog=Catalog(rules))
     verdict = engine.validate(request_for(obj, **details), cluster or NoCluster())
     return [f"{found.severity} {found.field}: {found.message}" for found in verdict.findings]
 
@@ -123,6 +124,28 @@ def test_every_fault_is_reported_at_once():
 )
 def test_ratchet(old, new, expected):
     assert judge(rack(*new), old=rack(*old)) == expected
+
+
+def too_much_unless_off(spec, context):
+    excuse = "it is switched off" if context.part.get("off") else ""
+    return (replace(fault, excuse=excuse) for fault in POWER.check(spec, context))
+
+
+@pytest.mark.parametrize(
+    ("was_off", "is_off", "verdict"),
+    [
+        (True, False, "deny {} (it was allowed only as it is switched off)"),
+        (True, True, "warn {} (allowed, as it is switched off)"),
+        (False, True, "warn {} (allowed, as it is switched off)"),
+        (False, False, "warn {}" + TOLERATED),
+    ],
+)
+def test_a_fault_is_new_again_once_its_excuse_is_gone(was_off, is_off, verdict):
+    old, new = (rack(spec={"slots": [{"watts": 600}], "off": off}) for off in (was_off, is_off))
+
+    found = judge(new, [replace(POWER, check=too_much_unless_off)], old=old)
+
+    assert found == [verdict.format("spec.slots[0].watts: too much")]
 
 
 def test_an_old_warning_is_not_repeated():
@@ -274,7 +297,7 @@ def fail_half_way(obj, context):
 
 
 def mutate(*mutators, **details):
-    return Engine(None, (), mutators).mutate(request_for(rack(), **details), NoCluster())
+    return Engine(catalog=Catalog((), mutators)).mutate(request_for(rack(), **details), NoCluster())
 
 
 PAINT = Mutator("paint", paint, (RACK,))
@@ -296,7 +319,7 @@ def test_a_failed_mutator_leaves_no_trace(fails_open, patch):
 
 
 def capped(obj, rule, **details):
-    engine = Engine(None, [rule], (), most_findings=3)
+    engine = Engine(catalog=Catalog([rule]), most_findings=3)
     findings = engine.validate(request_for(obj, **details), NoCluster()).findings
     return [f"{found.severity} {found.field}: {found.message}" for found in findings]
 
@@ -350,7 +373,7 @@ def test_a_patch_gives_exactly_what_the_mutator_made(before, after):
         obj["spec"]["value"] = after
 
     obj = rack(spec={"value": before})
-    engine = Engine(None, (), [Mutator("rewrite", rewrite, (RACK,))])
+    engine = Engine(catalog=Catalog((), [Mutator("rewrite", rewrite, (RACK,))]))
 
     patch = engine.mutate(request_for(obj), NoCluster()).patch
 

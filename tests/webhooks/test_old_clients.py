@@ -4,6 +4,7 @@ import pytest
 from keelhook.conversion import V1BETA1, V1BETA2, Table
 from keelhook.conversion.notes import INCOMPLETE
 from keelhook.webhooks.engine import Engine
+from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import NoCluster
 from keelhook.webhooks.old_clients import MUTATORS, managed_fields
 from tests.conversion.objects import make, mapping
@@ -15,7 +16,7 @@ OWNS_MAPPING = {"f:failureDomainDataTemplates": {'k:{"failureDomain":"a"}': {}}}
 
 def mutation(obj, old=None, written_version="v1beta1", **details):
     request = request_for(obj, old=old, written_version=written_version, **details)
-    return Engine(mutators=MUTATORS).mutate(request, NoCluster())
+    return Engine(catalog=Catalog((), MUTATORS)).mutate(request, NoCluster())
 
 
 def after(obj, old=None, **details):
@@ -160,4 +161,4 @@ def test_wrong_types_are_left_to_the_schema(kind, part, junk):
     for obj, old in ((broken, sound), (sound, broken), (broken, None)):
         request = request_for(sound, old=old, written_version="v1beta1")
         request.object = obj
-        assert Engine(mutators=MUTATORS).mutate(request, NoCluster()).findings == []
+        assert Engine(catalog=Catalog((), MUTATORS)).mutate(request, NoCluster()).findings == []

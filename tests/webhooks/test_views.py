@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import pydantic
 import pytest
 
-from keelhook.webhooks import Engine, Field, Kind, Rule, Settings, Target, View
+from keelhook.webhooks import Catalog, Engine, Field, Kind, Rule, Settings, Target, View
 
 WIDGET = Kind("acme.io", "Widget", "widgets", ("v1",))
 
@@ -31,7 +31,7 @@ class Spec(View):
 
 def findings(spec, **modes):
     rule = Rule("acme-widget", Spec, lambda *_: (), (Target(WIDGET, Field.at("spec")),))
-    engine = Engine(Settings.model_validate({"rules": modes}), [rule], [])
+    engine = Engine(Settings.model_validate({"rules": modes}), catalog=Catalog([rule]))
     widget = {"apiVersion": "acme.io/v1", "kind": "Widget", "spec": spec}
     return [f"{found.severity} {found}" for found in engine.judge_manifest(widget).findings]
 

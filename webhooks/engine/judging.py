@@ -15,7 +15,7 @@ from keelhook.webhooks.engine.modes import BY_STRICTNESS, Modes
 from keelhook.webhooks.engine.ratchet import Ratchet, offending_value
 from keelhook.webhooks.model.cluster import WouldBlock
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
-from keelhook.webhooks.model.rule import Context, Request, Rule
+from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.shape import WELL_FORMED
 from keelhook.webhooks.model.verdict import MORE_FAULTS, Finding, Severity
 from keelhook.webhooks.model.views import UnreadableView, View, read_view
@@ -91,7 +91,7 @@ class ViewRules(Struct, frozen=True):
     def _malformed(self, faults: list[Fault], context: Context, most: int | None) -> list[Finding]:
         """A wrong type is a fault for everyone. What else a view demands is its rule's opinion."""
         modes = context.modes
-        ratchet = self._ratchet(context.request, lambda old_part: self._read(old_part)[1])
+        ratchet = Ratchet.of(context.request, self.at, lambda obj: self._read(self.at.read(obj))[1])
         wrong_types = (fault for fault in faults if fault.reason is Reason.WRONG_TYPE)
         findings = _first(
             most, grade(WELL_FORMED.id, self.at, wrong_types, context, ratchet), modes
@@ -106,19 +106,13 @@ class ViewRules(Struct, frozen=True):
     ) -> list[Finding]:
         request = context.request
 
-        def old_results(old_part: Any) -> Iterable[Result]:
-            as_created = replace(request, object=request.old or {}, old=None)
-            old_view, _ = self._read(old_part)
-            return rule.check(old_view, replace(context, request=as_created)) if old_view else ()
+        def as_created(obj: Json) -> Iterable[Result]:
+            creation = replace(context, request=replace(request, object=obj, old=None))
+            view, _ = self._read(self.at.read(obj))
+            return rule.check(view, creation) if view else ()
 
-        ratchet = self._ratchet(request, old_results)
+        ratchet = Ratchet.of(request, self.at, as_created)
         return _first(most, grade(rule.id, self.at, results, context, ratchet), context.modes)
-
-    def _ratchet(self, request: Request, check: Callable[[Any], Iterable[Result]]) -> Ratchet:
-        if request.old is None:
-            return Ratchet()
-        old_part = self.at.read(request.old)
-        return Ratchet((old for old in check(old_part) if isinstance(old, Fault)), old_part)
 
 
 def grade(
@@ -139,7 +133,10 @@ def grade(
         elif result.excuse and mode is Mode.DENY:
             message = f"{result.message} (allowed, as {result.excuse})"
             yield Finding(rule_id, Severity.WARN, where, message, result.reason)
-        elif not ratchet.excuses(result, part):
+        elif mode is Mode.DENY and (excuse := ratchet.lost_excuse(result, part)):
+            message = f"{result.message} (it was allowed only as {excuse})"
+            yield Finding(rule_id, Severity.DENY, where, message, result.reason)
+        elif not ratchet.tolerates(result, part):
             yield Finding(rule_id, Severity(mode), where, result.message, result.reason)
         elif mode is Mode.DENY:
             # An old opinion is not repeated on every write, but an old fault is worth a word.

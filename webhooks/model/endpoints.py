@@ -13,7 +13,7 @@ ENDPOINT = Field.at("controlPlaneEndpoint")
 _URL_SYNTAX = re.compile(r"[\s:/?#@\[\]]")
 
 
-class Endpoint(View):
+class ControlPlaneEndpoint(View):
     host: str = ""
     port: int = 0
 

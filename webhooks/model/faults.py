@@ -42,8 +42,11 @@ class Fault:
     #: What must be unchanged for an old fault to be tolerated, and what is searched for a
     #: ${VARIABLE}. Left out, it is the value at `field`.
     value: Any = None
-    #: Why a denying rule only warns this time. It completes "allowed, as ...".
+    #: Why a denying rule only warns this time. It completes "allowed, as ...". An update after
+    #: which the object could not be created on an excuse makes the fault new again.
     excuse: str = ""
+    #: The excuse is about how the object arrived, so no later update takes it away.
+    excuse_lasts: bool = False
 
 
 @dataclass(frozen=True, slots=True)

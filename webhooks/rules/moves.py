@@ -44,7 +44,7 @@ def tolerated_in_a_move(check: Check[V]) -> Check[V]:
         for fault in check(view, context):
             if is_moved is None:
                 is_moved = is_moved_or_restored(context.request)
-            yield replace(fault, excuse=_EXCUSE) if is_moved else fault
+            yield replace(fault, excuse=_EXCUSE, excuse_lasts=True) if is_moved else fault
 
     tolerant.__doc__ = f"{getdoc(check)}\n\n{_IN_THE_REFERENCE}"
     return tolerant

@@ -66,6 +66,10 @@ def test_a_restore_excuses_only_the_write_that_brings_the_object(rule):
 
     assert severities() == {"warn"}
     assert severities(old=sound) == severities(stored=True) == {"deny"}
+    # Its controllers, and the mover's last step, must still be able to write it.
+    as_restored = copy.deepcopy(restored)
+    del restored["metadata"]["labels"]
+    assert severities(old=as_restored) == {"warn"}
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ DEFAULT_HOPS = 1
 MOST_HOPS = 64
 
 
-class Setting(Enum):
+class Feature(Enum):
     """What can be switched on. For TOKENS, on means required."""
 
     ENDPOINT = auto()
@@ -40,7 +40,7 @@ class Switch(Struct, frozen=True):
 class Dialect:
     """One project's spelling of the metadata options."""
 
-    switches: Mapping[Setting, Switch]
+    switches: Mapping[Feature, Switch]
     #: Whether the CRD fills the gaps of a block. The one that does not refuses an empty block.
     fills_defaults: bool = True
 
@@ -52,40 +52,40 @@ class Dialect:
 
 HYPERSHIFT = Dialect(
     {
-        Setting.ENDPOINT: Switch("access", "HTTPEndpoint", "None", default=True),
-        Setting.IPV6: Switch("httpIPProtocol", "IPv6", "IPv4", default=False),
-        Setting.TOKENS: Switch("httpTokens", "Required", "Optional", default=True),
+        Feature.ENDPOINT: Switch("access", "HTTPEndpoint", "None", default=True),
+        Feature.IPV6: Switch("httpIPProtocol", "IPv6", "IPv4", default=False),
+        Feature.TOKENS: Switch("httpTokens", "Required", "Optional", default=True),
     },
     fills_defaults=False,
 )
 KARPENTER = Dialect(
     {
-        Setting.ENDPOINT: Switch("httpEndpoint", "enabled", "disabled", default=True),
-        Setting.IPV6: Switch("httpProtocolIPv6", "enabled", "disabled", default=False),
-        Setting.TOKENS: Switch("httpTokens", "required", "optional", default=True),
+        Feature.ENDPOINT: Switch("httpEndpoint", "enabled", "disabled", default=True),
+        Feature.IPV6: Switch("httpProtocolIPv6", "enabled", "disabled", default=False),
+        Feature.TOKENS: Switch("httpTokens", "required", "optional", default=True),
     }
 )
 CAPA = Dialect(
     {
-        Setting.ENDPOINT: Switch("httpEndpoint", "enabled", "disabled", default=True),
-        Setting.IPV6: Switch("httpProtocolIpv6", "enabled", "disabled", default=False),
-        Setting.TOKENS: Switch("httpTokens", "required", "optional", default=False),
-        Setting.TAGS: Switch("instanceMetadataTags", "enabled", "disabled", default=False),
+        Feature.ENDPOINT: Switch("httpEndpoint", "enabled", "disabled", default=True),
+        Feature.IPV6: Switch("httpProtocolIpv6", "enabled", "disabled", default=False),
+        Feature.TOKENS: Switch("httpTokens", "required", "optional", default=False),
+        Feature.TAGS: Switch("instanceMetadataTags", "enabled", "disabled", default=False),
     }
 )
 _SWITCHES = [pair for dialect in (HYPERSHIFT, KARPENTER, CAPA) for pair in dialect.switches.items()]
 
 #: Every key of any dialect, and the one that only a draft of HyperShift's had.
-SETTING_BY_KEY = {switch.key: setting for setting, switch in _SWITCHES} | {
-    "httpProtocolIP": Setting.IPV6
+FEATURE_BY_KEY = {switch.key: feature for feature, switch in _SWITCHES} | {
+    "httpProtocolIP": Feature.IPV6
 }
 
 
-def intended_state(setting: Setting, value: Any) -> bool | None:
+def intended_state(feature: Feature, value: Any) -> bool | None:
     """What a value means in whichever dialect has it, whatever its case."""
     if isinstance(value, str):
         for candidate, switch in _SWITCHES:
-            if candidate is setting and value.lower() in (switch.on.lower(), switch.off.lower()):
+            if candidate is feature and value.lower() in (switch.on.lower(), switch.off.lower()):
                 return value.lower() == switch.on.lower()
     return None
 
@@ -149,12 +149,12 @@ class Options(Struct, frozen=True):
         written = {key: value for key, value in block.items() if value is not None}
         return cls(holder, present=True, written=written)
 
-    def switch(self, setting: Setting) -> Switch:
-        return self.holder.dialect.switches[setting]
+    def switch(self, feature: Feature) -> Switch:
+        return self.holder.dialect.switches[feature]
 
-    def state(self, setting: Setting) -> bool | None:
+    def state(self, feature: Feature) -> bool | None:
         """The effective state, or None where the value is not valid."""
-        switch = self.switch(setting)
+        switch = self.switch(feature)
         value = self.written.get(switch.key, switch.spell(switch.default))
         return value == switch.on if value in (switch.on, switch.off) else None
 
@@ -167,7 +167,7 @@ class Options(Struct, frozen=True):
 
     @property
     def is_disabled(self) -> bool:
-        return self.state(Setting.ENDPOINT) is False
+        return self.state(Feature.ENDPOINT) is False
 
     @property
     def is_left_to_ec2(self) -> bool:

@@ -7,7 +7,7 @@ from keelhook.webhooks.model.faults import Fault, Mode
 from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
-from keelhook.webhooks.rules.imds.dialects import HOLDERS, Options, Setting
+from keelhook.webhooks.rules.imds.dialects import HOLDERS, Feature, Options
 from keelhook.webhooks.rules.imds.options import disabled_endpoint_stands_alone
 
 
@@ -20,7 +20,7 @@ def endpoint_is_on(view: View, context: Context) -> Iterator[Fault]:
     options = Options.of(context.request.kind, context.request.object)
     # With other options beside it, imds-disabled-endpoint has said so already.
     if options.is_disabled and not any(disabled_endpoint_stands_alone(view, context)):
-        endpoint = options.switch(Setting.ENDPOINT)
+        endpoint = options.switch(Feature.ENDPOINT)
         why = f"with {quote(endpoint.off)} a node gets neither its user data nor its role"
         yield Fault(ROOT / endpoint.key, f"{why}; use {quote(endpoint.on)}")
 

@@ -13,30 +13,28 @@ from keelhook.webhooks.model.wording import either, nearest, quote
 from keelhook.webhooks.rules.imds.dialects import (
     AWS_MACHINE,
     BLOCK_NAMES,
+    FEATURE_BY_KEY,
     HOLDERS,
     HOPS,
     KARPENTER,
     MOST_HOPS,
     OPENSHIFT_NODE_CLASS,
-    SETTING_BY_KEY,
+    Feature,
     Options,
-    Setting,
     intended_state,
 )
 
-__all__ = ["MUTATORS", "OPENSHIFT_NODE_CLASS", "RULES", "effective_metadata_options"]
-
 _HOPS_TO_A_POD = 2
 _TOKEN_POLICY = "imds-policy-tokens"
-_INSTANCE_IDS = (Field.at("spec.providerID"), Field.at("spec.instanceID"))
+_PROVIDER_ID = Field.at("spec.providerID")
 
 
 def effective_metadata_options(obj: Json) -> Json:
     """The Karpenter options that an OpenshiftEC2NodeClass results in. Invalid ones are None."""
     options = Options.of(OPENSHIFT_NODE_CLASS.name, obj)
     effective: Json = {}
-    for setting, switch in KARPENTER.switches.items():
-        state = options.state(setting)
+    for feature, switch in KARPENTER.switches.items():
+        state = options.state(feature)
         effective[switch.key] = None if state is None else switch.spell(state)
     return {**effective, HOPS: options.hops}
 
@@ -52,11 +50,11 @@ def values_are_supported(view: View, context: Context) -> Iterator[Fault]:
     they write `disabled`. For another project's spelling, the message gives the right one.
     """
     options = _options(context)
-    for setting, switch in options.holder.dialect.switches.items():
-        if options.state(setting) is not None:
+    for feature, switch in options.holder.dialect.switches.items():
+        if options.state(feature) is not None:
             continue
         value, choices = options.written[switch.key], (switch.on, switch.off)
-        meant = intended_state(setting, value)
+        meant = intended_state(feature, value)
         if meant is None and isinstance(value, str):
             yield from one_of(ROOT / switch.key, value, choices)
         else:
@@ -114,14 +112,14 @@ def keys_are_the_kinds_own(view: View, context: Context) -> Iterator[Fault]:
 
 
 def _key_fix(options: Options, key: str, *, from_file: bool) -> str | None:
-    dialect, setting = options.holder.dialect, SETTING_BY_KEY.get(key)
-    if setting is None:
+    dialect, feature = options.holder.dialect, FEATURE_BY_KEY.get(key)
+    if feature is None:
         # A key that survived the API server's pruning belongs to a newer CRD.
         meant = nearest(key, dialect.defaults) if from_file else None
         return meant and f"use {quote(meant)}"
-    if setting not in dialect.switches:
+    if feature not in dialect.switches:
         return "remove it"
-    switch, state = dialect.switches[setting], intended_state(setting, options.written[key])
+    switch, state = dialect.switches[feature], intended_state(feature, options.written[key])
     if state is None:
         return f"use {quote(switch.key)}"
     return f"use {quote(f'{switch.key}: {switch.spell(state)}')}"
@@ -143,17 +141,18 @@ def tokens_follow_policy(view: View, context: Context) -> Iterator[Fault | NotCh
 
     The effective value is judged, so CAPA's default of optional tokens is refused, and so is a
     pool that leaves the choice to the account. A disabled endpoint passes. A new AWSMachine
-    whose instance already runs is only warned.
+    with a `providerID` has an instance already, so it is only warned for as long as it keeps one.
     """
     if context.settings.imds.require_v2:
         options = _options(context)
         faults = _optional_tokens(options, "this cluster requires IMDSv2")
         yield from _excusing_running_instances(faults, context)
-        yield from _unfilled(options, options.switch(Setting.TOKENS).key)
+        yield from _unfilled(options, options.switch(Feature.TOKENS).key)
 
 
 def _has_instance(machine: Json) -> bool:
-    return any(text_at(field, machine) for field in _INSTANCE_IDS)
+    """CAPA launches nothing for a machine with a `providerID`. It never reads `instanceID`."""
+    return bool(text_at(_PROVIDER_ID, machine))
 
 
 def _excusing_running_instances(faults: Iterable[Fault], context: Context) -> Iterable[Fault]:
@@ -169,8 +168,8 @@ def _excusing_running_instances(faults: Iterable[Fault], context: Context) -> It
 
 
 def _optional_tokens(options: Options, why: str) -> Iterator[Fault]:
-    switch = options.switch(Setting.TOKENS)
-    if options.is_disabled or options.state(Setting.TOKENS) is not False:
+    switch = options.switch(Feature.TOKENS)
+    if options.is_disabled or options.state(Feature.TOKENS) is not False:
         return
     if switch.key in options.written:
         found, reason = f"tokens are {quote(switch.off)}", Reason.INVALID
@@ -205,8 +204,8 @@ def hops_follow_policy(view: View, context: Context) -> Iterator[Fault]:
     """With `imds.maxHopLimit` in the configuration, the hop limit may not exceed it.
 
     The effective value is judged. A pool with no options leaves it to the account and the
-    image, so it is refused. A disabled endpoint passes. A new AWSMachine whose instance already
-    runs is only warned.
+    image, so it is refused. A disabled endpoint passes. A new AWSMachine with a `providerID` has
+    an instance already, so it is only warned for as long as it keeps one.
     """
     if (cap := context.settings.imds.max_hop_limit) is not None:
         yield from _excusing_running_instances(_hops_over(cap, _options(context)), context)
@@ -231,7 +230,7 @@ def disabled_endpoint_stands_alone(view: View, context: Context) -> Iterator[Fau
     options = _options(context)
     if not options.is_disabled:
         return
-    dialect, endpoint = options.holder.dialect, options.switch(Setting.ENDPOINT)
+    dialect, endpoint = options.holder.dialect, options.switch(Feature.ENDPOINT)
     maybe_filled = dialect.fills_defaults and not context.request.from_file
     for key, default in dialect.defaults.items():
         value = options.written.get(key)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from keelhook.objects.fields import SPEC, TEMPLATE_SPEC
 from keelhook.objects.paths import Json
-from keelhook.webhooks.model.endpoints import ENDPOINT, Endpoint, host_faults
+from keelhook.webhooks.model.endpoints import ENDPOINT, ControlPlaneEndpoint, host_faults
 from keelhook.webhooks.model.faults import Fault, Reason
 from keelhook.webhooks.model.kinds import METAL3_CLUSTER, METAL3_CLUSTER_TEMPLATE
 from keelhook.webhooks.model.rule import Context, Mutator, Rule, Target
@@ -19,7 +19,7 @@ class FailureDomain(View):
 
 
 class ClusterSpec(View):
-    control_plane_endpoint: Endpoint | None = None
+    control_plane_endpoint: ControlPlaneEndpoint | None = None
     failure_domains: list[FailureDomain] = []
 
 
@@ -30,7 +30,7 @@ def endpoint_is_given(spec: ClusterSpec, context: Context) -> Iterator[Fault]:
     defaults to 6443. A template must give both host and port, as CAPM3 demands, even when a
     ClusterClass patch replaces them.
     """
-    endpoint = spec.control_plane_endpoint or Endpoint()
+    endpoint = spec.control_plane_endpoint or ControlPlaneEndpoint()
     if not endpoint.host:
         message = "the endpoint has no host; set host to the API server's address"
         yield Fault(ENDPOINT, message, Reason.REQUIRED, "")

@@ -15,7 +15,7 @@ from keelhook.webhooks.model.selectors import (
 )
 from keelhook.webhooks.model.wording import either, quote
 from keelhook.webhooks.rules.metal3.clusters import CLUSTER_SPECS, ClusterSpec
-from keelhook.webhooks.rules.metal3.machines import MachineSpec, machine_rule
+from keelhook.webhooks.rules.metal3.machines import Metal3MachineSpec, machine_rule
 from keelhook.webhooks.rules.metal3.versions import entry_name
 from keelhook.webhooks.rules.moves import tolerated_in_a_move
 
@@ -34,7 +34,7 @@ _LARGEST_NUMBER = 2**63 - 1
 
 
 @tolerated_in_a_move
-def host_selector_is_valid(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def host_selector_is_valid(spec: Metal3MachineSpec, context: Context) -> Iterator[Fault]:
     """A `hostSelector` holds valid label keys and values, and operators that CAPM3 knows.
 
     Those are `in`, `notin`, `exists`, `!`, `=`, `==`, `!=`, `gt` and `lt`, in any case.
@@ -116,7 +116,7 @@ def cluster_domains_are_label_values(spec: ClusterSpec, context: Context) -> Ite
             yield from label_value_faults(where, domain.name)
 
 
-def machine_domain_is_a_label_value(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def machine_domain_is_a_label_value(spec: Metal3MachineSpec, context: Context) -> Iterator[Fault]:
     """A Metal3 machine's `failureDomain` should be a valid label value, or it gets no host.
 
     CAPM3 copies the field from the Machine, so correct it there, or in the MachineDeployment.

@@ -8,7 +8,7 @@ from keelhook.webhooks.model.faults import Fault, Mode
 from keelhook.webhooks.model.rule import Context
 from keelhook.webhooks.model.urls import url_problem
 from keelhook.webhooks.model.wording import quote
-from keelhook.webhooks.rules.metal3.machines import MachineSpec, machine_rule
+from keelhook.webhooks.rules.metal3.machines import Metal3MachineSpec, machine_rule
 
 _URL = Field.at("image.url")
 _CHECKSUM = Field.at("image.checksum")
@@ -18,7 +18,7 @@ _DIGITS_BY_TYPE = {"md5": 32, "sha256": 64, "sha512": 128}
 _TYPE_BY_DIGITS = {digits: name for name, digits in _DIGITS_BY_TYPE.items()}
 
 
-def image_can_be_downloaded(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def image_can_be_downloaded(spec: Metal3MachineSpec, context: Context) -> Iterator[Fault]:
     """An image's URL should name a host, after `http://`, `https://`, `ftp://` or `oci://`.
 
     CAPM3 reads `images.example:6180/node.raw` as a URL with the scheme `images.example`. Recent
@@ -32,7 +32,7 @@ def image_can_be_downloaded(spec: MachineSpec, context: Context) -> Iterator[Fau
         yield Fault(_URL, f"baremetal-operator may refuse {quote(url)}; {fix}")
 
 
-def checksum_fits_its_type(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def checksum_fits_its_type(spec: Metal3MachineSpec, context: Context) -> Iterator[Fault]:
     """An image's checksum should be a URL, or a hexadecimal digest of its type's length.
 
     That is 32 digits for md5, 64 for sha256 and 128 for sha512. Ironic finds a mismatch only

@@ -44,7 +44,7 @@ class CustomDeploy(View):
     method: str = ""
 
 
-class MachineSpec(View):
+class Metal3MachineSpec(View):
     image: Image | None = None
     custom_deploy: CustomDeploy | None = None
     automated_cleaning_mode: str = ""
@@ -57,7 +57,7 @@ class MachineSpec(View):
 
 
 def data_template_stays_in_namespace(
-    spec: MachineSpec, context: Context
+    spec: Metal3MachineSpec, context: Context
 ) -> Iterator[Fault | NotChecked]:
     """A machine may only use a data template from its own namespace.
 
@@ -71,7 +71,9 @@ def data_template_stays_in_namespace(
         )
 
 
-def secrets_stay_in_namespace(spec: MachineSpec, context: Context) -> Iterator[Fault | NotChecked]:
+def secrets_stay_in_namespace(
+    spec: Metal3MachineSpec, context: Context
+) -> Iterator[Fault | NotChecked]:
     """`userData`, `metaData` and `networkData` name Secrets of the machine's own namespace.
 
     Their contents are written to the host's disk, where its owner can read them. CAPM3 refuses
@@ -87,7 +89,7 @@ def secrets_stay_in_namespace(spec: MachineSpec, context: Context) -> Iterator[F
         )
 
 
-def image_can_be_deployed(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def image_can_be_deployed(spec: Metal3MachineSpec, context: Context) -> Iterator[Fault]:
     """A machine needs an image with a valid URL and a checksum, or a custom deploy method.
 
     Without them the host is claimed and then fails to provision. A live ISO and an `oci://`
@@ -117,7 +119,7 @@ def image_can_be_deployed(spec: MachineSpec, context: Context) -> Iterator[Fault
         yield Fault(_CHECKSUM, message, Reason.REQUIRED, f"{image.disk_format} {url}")
 
 
-def oci_image_has_no_checksum(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def oci_image_has_no_checksum(spec: Metal3MachineSpec, context: Context) -> Iterator[Fault]:
     """An `oci://` image should carry no checksum.
 
     The registry's digest already vouches for it. Older CAPM3 releases demand a checksum and
@@ -132,7 +134,7 @@ def oci_image_has_no_checksum(spec: MachineSpec, context: Context) -> Iterator[F
             yield Fault(where, f"{quote(value)} is set for an oci:// image; {fix}")
 
 
-def values_are_supported(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def values_are_supported(spec: Metal3MachineSpec, context: Context) -> Iterator[Fault]:
     """The checksum type, disk format and cleaning mode are values that Metal3 knows.
 
     They are case-sensitive. The CRD's schema says the same, but files have no such guard.
@@ -151,7 +153,7 @@ def _is_oci(url: str) -> bool:
 
 
 MACHINE_SPECS = (Target(METAL3_MACHINE, SPEC), Target(METAL3_MACHINE_TEMPLATE, TEMPLATE_SPEC))
-machine_rule = partial(Rule, view=MachineSpec, targets=MACHINE_SPECS)
+machine_rule = partial(Rule, view=Metal3MachineSpec, targets=MACHINE_SPECS)
 
 RULES = (
     machine_rule("metal3-data-template-namespace", check=data_template_stays_in_namespace),

@@ -8,7 +8,7 @@ from typing import Any
 from keelhook.objects.fields import ROOT, Field
 from keelhook.objects.names import DNS_LABEL
 from keelhook.webhooks.model.checks import repeats, stays_in_namespace
-from keelhook.webhooks.model.endpoints import Endpoint, host_faults
+from keelhook.webhooks.model.endpoints import ControlPlaneEndpoint, host_faults
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
 from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.views import View
@@ -31,7 +31,7 @@ _DOMAIN_NAME = re.compile(DNS_LABEL)
 _LONGEST_DOMAIN_NAME = 64
 
 
-class Source(View):
+class PrismReference(View):
     """Where credentials or a trust bundle come from."""
 
     kind: str = ""
@@ -43,8 +43,8 @@ class Source(View):
 class PrismCentral(View):
     address: str = ""
     port: int = 9440
-    credential_ref: Source | None = None
-    additional_trust_bundle: Source | None = None
+    credential_ref: PrismReference | None = None
+    additional_trust_bundle: PrismReference | None = None
 
 
 class Domain(View):
@@ -56,7 +56,7 @@ class Domain(View):
 class Spec(View):
     """A cluster's spec. The last two fields belong to a NutanixFailureDomain."""
 
-    control_plane_endpoint: Endpoint | None = None
+    control_plane_endpoint: ControlPlaneEndpoint | None = None
     prism_central: PrismCentral | None = None
     failure_domains: list[Domain] | None = None
     control_plane_failure_domains: list[Domain] | None = None

@@ -40,7 +40,7 @@ class Gpu(View):
     device_id: int | None = pydantic.Field(default=None, alias="deviceID")
 
 
-class MachineSpec(View):
+class NutanixMachineSpec(View):
     image: Any = None
     image_lookup: Any = None
     boot_type: str = ""
@@ -52,7 +52,7 @@ class MachineSpec(View):
     gpus: list[Gpu] = []
 
 
-def sizes_reach_the_minimum(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def sizes_reach_the_minimum(spec: NutanixMachineSpec, context: Context) -> Iterator[Fault]:
     """A machine has a CPU, 2Gi of memory, a 20Gi system disk, and data disks of 1Gi, or more.
 
     CAPX refuses to create a smaller one. Sizes are Kubernetes quantities: `2048Mi` is enough
@@ -80,7 +80,7 @@ def _size_faults(where: Field, size: Any, least_gib: int, context: Context) -> I
         yield Fault(where, f"{quote(size)} is too small; {fix}")
 
 
-def machine_can_boot(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def machine_can_boot(spec: NutanixMachineSpec, context: Context) -> Iterator[Fault]:
     """A machine has one of `image` and `imageLookup`, and boots as `legacy` or `uefi`.
 
     The CRD's schema says the same, but files and older CRDs have no such guard.
@@ -94,7 +94,7 @@ def machine_can_boot(spec: MachineSpec, context: Context) -> Iterator[Fault]:
         yield from one_of(ROOT / "bootType", spec.boot_type, ("legacy", "uefi"))
 
 
-def devices_can_be_attached(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def devices_can_be_attached(spec: NutanixMachineSpec, context: Context) -> Iterator[Fault]:
     """Each data disk has a place of its own on a suitable adapter, and each GPU is identified.
 
     Otherwise CAPX fails to create the virtual machine. A CD-ROM takes IDE or PCI. Index 0 means
@@ -129,7 +129,7 @@ def _device_faults(where: Field, device: Device) -> Iterator[Fault]:
         yield Fault(where / "deviceIndex", f"{device.device_index} is negative; use 0 or more")
 
 
-def gpu_matches_its_type(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def gpu_matches_its_type(spec: NutanixMachineSpec, context: Context) -> Iterator[Fault]:
     """A GPU should be identified by the field that its `type` names.
 
     CAPX does not check, so the other field decides which GPU is attached.
@@ -141,7 +141,7 @@ def gpu_matches_its_type(spec: MachineSpec, context: Context) -> Iterator[Fault]
             yield Fault(_GPUS.item(index) / "type", message)
 
 
-def image_is_no_placeholder(spec: MachineSpec, context: Context) -> Iterator[Fault]:
+def image_is_no_placeholder(spec: NutanixMachineSpec, context: Context) -> Iterator[Fault]:
     """A NutanixMachine should not carry its template's placeholder image.
 
     It means that a ClusterClass patch was missed. Templates may hold placeholders.
@@ -155,9 +155,15 @@ def image_is_no_placeholder(spec: MachineSpec, context: Context) -> Iterator[Fau
 _MACHINES = (MACHINE, MACHINE_TEMPLATE)
 
 RULES = (
-    Rule("nutanix-sizes", MachineSpec, sizes_reach_the_minimum, _MACHINES),
-    Rule("nutanix-boot", MachineSpec, machine_can_boot, _MACHINES),
-    Rule("nutanix-devices", MachineSpec, devices_can_be_attached, _MACHINES),
-    Rule("nutanix-gpu-type", MachineSpec, gpu_matches_its_type, _MACHINES, mode=Mode.WARN),
-    Rule("nutanix-placeholder", MachineSpec, image_is_no_placeholder, (MACHINE,), mode=Mode.WARN),
+    Rule("nutanix-sizes", NutanixMachineSpec, sizes_reach_the_minimum, _MACHINES),
+    Rule("nutanix-boot", NutanixMachineSpec, machine_can_boot, _MACHINES),
+    Rule("nutanix-devices", NutanixMachineSpec, devices_can_be_attached, _MACHINES),
+    Rule("nutanix-gpu-type", NutanixMachineSpec, gpu_matches_its_type, _MACHINES, mode=Mode.WARN),
+    Rule(
+        "nutanix-placeholder",
+        NutanixMachineSpec,
+        image_is_no_placeholder,
+        (MACHINE,),
+        mode=Mode.WARN,
+    ),
 )
