@@ -280,7 +280,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: keelhook
-        image: keelhook:0.1.0
+        image: keelhook:0.2.0
         command:
         - keelhook
         - serve
