@@ -1,0 +1,3 @@
+from tests.support.kustomize import kustomize_on_path
+
+__all__ = ["kustomize_on_path"]

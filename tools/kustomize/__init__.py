@@ -1,0 +1,1 @@
+"""Builds Kustomize trees with the user's own `kustomize` or `kubectl`."""
