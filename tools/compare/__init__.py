@@ -1,0 +1,1 @@
+"""Says whether two sets of manifests are the same objects, whatever their versions."""
