@@ -4,7 +4,7 @@ READY := .venv/.ready
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 CHART := manifests/chart/Chart.yaml
 
-.PHONY: run test quick lint bench generated image
+.PHONY: run test quick pods lint bench generated image
 
 run: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -38,6 +38,10 @@ BUILDER ?= $(shell for tool in docker podman buildah; do \
 image:
 	@test -n "$(BUILDER)" || { echo "make image needs a working docker, podman or buildah" >&2; exit 1; }
 	$(BUILDER) build --tag $(IMAGE) $(ARGS) .
+
+# Needs a KUBECONFIG for an empty cluster, such as kind's, whose nodes have the image.
+pods: $(READY)
+	$(BIN)/pytest tests/pods --pod-image=$(IMAGE) --released-image=$(RELEASED_IMAGE) $(ARGS)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 _numbers = itertools.count(1)
 
 # What `make quick` leaves out, besides property tests.
-_SLOW_FIXTURES = {"control_plane", "server", "helm"}
+_SLOW_FIXTURES = {"control_plane", "server", "helm", "pod_api"}
 _SLOW_PATHS = (
     "tests/apiserver/",
     "tests/tools/check/test_crd_rules.py",
