@@ -11,7 +11,7 @@ from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ObjectKey, pr
 from keelhook.webhooks.model.kinds import NAME_LABEL, NAMESPACE_KIND
 from keelhook.webhooks.model.views import read_view
 from keelhook.webhooks.model.wording import quote
-from keelhook.webhooks.rules.tenancy.identities import IdentityRef, IdentitySpec
+from keelhook.webhooks.rules.tenancy.identities import Audience, IdentityRef, IdentitySpec
 from keelhook.webhooks.rules.tenancy.identity_providers import AWS_ROLE, Provider
 
 
@@ -67,6 +67,8 @@ class Directory(Struct):
     from_file: bool = False
     #: What has been read. An entry given at the start stands in for the cluster's.
     known: dict[IdentityKey, Json | None] = field(default_factory=dict)
+    _audiences: dict[IdentityKey, Audience | None] = field(default_factory=dict)
+    _sources: dict[IdentityKey, IdentityKey | None] = field(default_factory=dict)
     _labels: dict[str, Json] = field(default_factory=dict)
 
     def chain(self, start: IdentityKey) -> Chain:
@@ -80,7 +82,7 @@ class Directory(Struct):
                 chain.missing = key
                 break
             chain.links[key] = identity
-            key = self._source(identity) if key.kind == AWS_ROLE else None
+            key = self._source(key, identity) if key.kind == AWS_ROLE else None
         return chain
 
     def access(self, start: IdentityKey, namespace: str) -> Access:
@@ -106,15 +108,18 @@ class Directory(Struct):
             self.known[key] = self.cluster.get(key.kind, key.name, key.namespace, fresh=self.fresh)
         return self.known[key]
 
-    def _source(self, role: Json) -> IdentityKey | None:
-        source = read_view(IdentitySpec, role.get("spec"))[0].source_identity_ref
-        return key_of(self.provider, source, "") if source else None
+    def _source(self, key: IdentityKey, role: Json) -> IdentityKey | None:
+        if key not in self._sources:
+            source = read_view(IdentitySpec, role.get("spec"))[0].source_identity_ref
+            self._sources[key] = key_of(self.provider, source, "") if source else None
+        return self._sources[key]
 
     def _admits(self, key: IdentityKey, identity: Json, namespace: str) -> bool:
-        spec, malformed = read_view(IdentitySpec, identity.get("spec"))
-        if malformed:
+        if key not in self._audiences:
+            spec, malformed = read_view(IdentitySpec, identity.get("spec"))
+            self._audiences[key] = None if malformed else self.provider.audience(spec)
+        if (audience := self._audiences[key]) is None:
             raise FactsMissing(f"{key} is malformed")
-        audience = self.provider.audience(spec)
         if audience.everyone or namespace in audience.names:
             return True
         if self.from_file and holds_variable(repr(self.provider.gate.read(identity.get("spec")))):

@@ -1,11 +1,13 @@
 """What the owner of an identity is told when creating or changing it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from keelhook.objects.fields import NAME, NAMESPACE, SPEC, Field, text_at
-from keelhook.webhooks.model.cluster import Reads
-from keelhook.webhooks.model.faults import Fault, Mode, Reason, one_of
+from keelhook.webhooks.model.cluster import ObjectKey, Reads, prefetch
+from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
 from keelhook.webhooks.model.rule import UPDATE, Context, Rule, Target
 from keelhook.webhooks.model.views import read_view
 from keelhook.webhooks.model.wording import quote
@@ -31,6 +33,8 @@ from keelhook.webhooks.rules.tenancy.identity_providers import (
 from keelhook.webhooks.rules.tenancy.identity_use import IDENTITY_READS
 
 _SOURCE = Field.at("sourceIdentityRef")
+#: Each may cost a read, and tenants choose how many there are.
+_MOST_USES_JUDGED = 256
 
 
 def selector_is_valid(spec: IdentitySpec, context: Context) -> Iterator[Fault]:
@@ -105,11 +109,14 @@ def role_chain_ends(spec: IdentitySpec, context: Context) -> Iterator[Fault]:
         yield Fault(_SOURCE, f"the sources loop back to {chain.repeated}; {fix}")
 
 
-def clusters_keep_their_identity(spec: IdentitySpec, context: Context) -> Iterator[Fault]:
+def clusters_keep_their_identity(
+    spec: IdentitySpec, context: Context
+) -> Iterator[Fault | NotChecked]:
     """Narrowing an identity should not shut out clusters that use it.
 
     They stop reconciling, and cannot even be deleted cleanly. The warning only counts them,
-    since they may be other tenants'; `keelhook audit` lists them.
+    since they may be other tenants'; `keelhook audit` lists them. It looks at up to 256 pairs of
+    a namespace and an identity, and says so if there are more.
     """
     request, provider = context.request, _provider(context)
     if provider is None or request.old is None:
@@ -122,30 +129,42 @@ def clusters_keep_their_identity(spec: IdentitySpec, context: Context) -> Iterat
     own = _own_key(provider, context)
     before = Directory(provider, context.cluster, known={own: request.old})
     after = Directory(provider, context.cluster, known={own: request.object})
-    lost = {
-        (namespace, cluster)
-        for namespace, cluster, key in _uses(provider, context)
+    # Only a role can lead to another identity.
+    uses = Counter(
+        use for use in _uses(provider, context) if use[0] == own or use[0].kind == AWS_ROLE
+    )
+    judged = [*islice(uses, _MOST_USES_JUDGED)]
+    prefetch(context.cluster, {ObjectKey(key.kind, key.name) for key, _ in judged if key != own})
+    lost = sum(
+        uses[key, namespace]
+        for key, namespace in judged
         if own in before.chain(key).links
         and after.access(key, namespace).is_refused
         and not before.access(key, namespace).is_refused
-    }
+    )
+    where = _SOURCE if no_narrower else provider.gate
     if lost:
-        who = "1 existing cluster" if len(lost) == 1 else f"{len(lost)} existing clusters"
+        who = "1 existing cluster" if lost == 1 else f"{lost} existing clusters"
         fix = 'run "keelhook audit" to see which, and move them to another'
-        where = _SOURCE if no_narrower else provider.gate
-        yield Fault(where, f"{who} can no longer use this identity; {fix}", value=len(lost))
+        yield Fault(where, f"{who} can no longer use this identity; {fix}", value=lost)
+    if len(uses) > len(judged):
+        yield NotChecked(where, 'it may have too many users to count; run "keelhook audit"')
 
 
-def _uses(provider: Provider, context: Context) -> Iterator[tuple[str, str, IdentityKey]]:
-    """The namespace, name and identity of each of the provider's clusters."""
+def _uses(provider: Provider, context: Context) -> Iterator[tuple[IdentityKey, str]]:
+    """The identity and namespace of each of the provider's clusters."""
+    # A cluster and its control plane may have one name and one identity, and then count once.
+    seen = set()
     for target in provider.clusters:
         for cluster in context.cluster.list(target.kind):
             reference, _ = read_view(IdentityRef, target.at.read(cluster))
             if provider.default and not reference.name:
                 reference = provider.default
             namespace = text_at(NAMESPACE, cluster)
-            if key := key_of(provider, reference, namespace):
-                yield namespace, text_at(NAME, cluster), key
+            key, name = key_of(provider, reference, namespace), text_at(NAME, cluster)
+            if key and (key, namespace, name) not in seen:
+                seen.add((key, namespace, name))
+                yield key, namespace
 
 
 def _provider(context: Context) -> Provider | None:
