@@ -1,6 +1,6 @@
 """A namespace with racks in it, and the writes that Cluster API and CAPM3 make there."""
 
-from keelhook.webhooks import catalog
+from keelhook.webhooks.catalog import BUILT_IN
 from tests.support.api import eventually
 from tests.support.shared import SHARED
 from tests.support.stage import practice_crds, upstream_crds
@@ -53,7 +53,7 @@ class Account:
 
     def allow(self, *, but=None):
         reading = ["get", "list", "watch"]
-        grants = [(r.kind.group, r.kind.plural, reading) for r in catalog.kinds_read()]
+        grants = [(r.kind.group, r.kind.plural, reading) for r in BUILT_IN.kinds_read()]
         rules = [
             {"apiGroups": [group], "resources": [plural], "verbs": verbs}
             for group, plural, verbs in [*grants, ("", "events", ["create"])]

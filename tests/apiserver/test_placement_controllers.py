@@ -7,14 +7,17 @@ import pytest
 from keelhook.objects.documents.reader import read_manifests
 from tests.apiserver.controllers import clone_machine, copy_for_cluster, provision
 from tests.apiserver.placement_site import Account
+from tests.support.api import Refused
 from tests.support.commands import keelhook
-from tests.support.shared import ROOT, SHARED
+from tests.support.shared import ROOT, SHARED, shared
 from tests.support.stage import CRDS, practice_crds, upstream_crds
 from tests.webhooks.placement import objects
 from tests.webhooks.placement.objects import API, CARRIED, chosen, entry, in_cluster
 
 EXAMPLES = ROOT / "examples" / "cluster-class"
 MOVE = "clusterctl.cluster.x-k8s.io/move"
+#: A namespace in which an unreadable mapping can be stored.
+LENIENT = "lenient-racks"
 PER_CLUSTER = [entry(rack, f"$(CLUSTER_NAME)-{rack}") for rack in ("rack-1", "rack-2")]
 needs_upstream = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the CRDs in ../shared")
 
@@ -27,7 +30,8 @@ def installed(stage):
         stage.install_crds(upstream_crds("metal3", "metal3-stock", "baremetal-operator", *core))
     else:
         stage.install_crds(practice_crds())
-    stage.start_keelhook()
+    lenient = {"names": [LENIENT], "rules": {"failure-domain-annotation": "warn"}}
+    stage.start_keelhook(configuration={"namespaces": [lenient]})
 
 
 class Fleet:
@@ -94,9 +98,8 @@ def test_a_carried_mapping_cannot_cross_a_namespace(api, fleet):
     forged = {"version": 1, "template": "workers", "namespace": "core", "dataTemplates": names}
     sent = objects.machine(namespace=fleet.namespace, annotations={CARRIED: json.dumps(forged)})
 
-    placed = api.patch(api.create(sent), {"metadata": {"annotations": {objects.HOST: "core/h"}}})
-
-    assert placed["spec"]["dataTemplate"] == {"name": "net-default"}
+    with pytest.raises(Refused, match="no usable data template"):
+        api.patch(api.create(sent), {"metadata": {"annotations": {objects.HOST: "core/h"}}})
 
 
 @needs_upstream
@@ -132,20 +135,92 @@ def test_the_guides_class_serves_two_clusters(api, stage):
     assert (report.returncode, report.stdout.splitlines()[-1]) == (0, "4 machines, 0 mismatches")
 
 
-def test_a_machine_with_no_cluster_label_gets_the_default_and_a_warning(api, fleet):
+def test_a_machine_with_no_cluster_label_waits_for_it(api, fleet):
     machine = clone_machine(api, fleet.template("t"), "m", None)
-    fleet.host("h", "rack-2")
+    host = fleet.host("h", "rack-1")
 
-    placed = api.patch(machine, {"metadata": {"annotations": {objects.HOST: "h"}}})
+    with pytest.raises(Refused) as refusal:
+        provision(api, machine, host)
 
-    message = (
-        'using the default data template "east-default": the entry for failure domain "rack-2" '
-        "holds $(CLUSTER_NAME), but the machine has no label cluster.x-k8s.io/cluster-name"
+    why = (
+        'could boot on the wrong network: Metal3MachineTemplate "t" maps failure domain "rack-1" '
+        "by $(CLUSTER_NAME), but the machine has no label cluster.x-k8s.io/cluster-name; "
+        "add that label to the machine"
     )
-    assert (chosen(placed), api.warnings) == ("east-default", [f"{message} [keelhook: placement]"])
-    assert fleet.problems(0) == [
-        f"no-cluster-label m: {message}; add that label, or replace the machine if it has data"
-    ]
+    assert refusal.value.causes == [f'<root>: host "h" {why} [keelhook: placement]']
+    assert fleet.problems(1) == [f"machine-held m: the machine waits, since a host {why}"]
+    api.patch(machine, {"metadata": {"labels": {objects.CLUSTER_LABEL: "east"}}})
+    assert provision(api, machine, host) == "east-rack-1"
+    assert fleet.problems(0) == []
+
+
+def test_a_faulty_mapping_holds_its_machines_until_it_is_mended(api, stage):
+    api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": LENIENT}})
+    fleet = Fleet(api, LENIENT, stage.kubeconfig)
+    template = fleet.template("t", "rack-1: east-rack-1")
+    machine, doomed = (clone_machine(api, template, name, "east") for name in ("m", "doomed"))
+    fleet.host("h", "rack-1")
+    association = {"metadata": {"annotations": {objects.HOST: f"{fleet.namespace}/h"}}}
+
+    for each in (machine, doomed):
+        with pytest.raises(Refused, match='"t" has a mapping that cannot be read'):
+            api.patch(each, association)
+
+    status, report = fleet.run("placement")
+    flags = ["no-host", "bad-mapping", "machine-held"]
+    assert (status, [row["flags"] for row in report["machines"]]) == (1, [flags, flags])
+
+    api.patch(doomed, {"metadata": {"finalizers": ["example.com/hold"]}})
+    api.delete(doomed)
+    api.patch(doomed, association)
+    api.patch(doomed, {"metadata": {"finalizers": None}})
+    assert [each["metadata"]["name"] for each in api.list(machine)] == ["m"]
+
+    api.patch(template, {"metadata": {"annotations": {objects.MAPPING: json.dumps(PER_CLUSTER)}}})
+    assert chosen(api.patch(machine, association)) == "east-rack-1"
+    assert fleet.problems(0) == []
+
+
+def test_a_machine_created_paused_follows_its_host(api, fleet):
+    fleet.template("workers")
+    sent = objects.machine(namespace=fleet.namespace, annotations={objects.PAUSED: ""})
+    machine = api.create(in_cluster("east", sent))
+    api.patch(machine, {"metadata": {"annotations": {objects.PAUSED: None}}})
+
+    assert provision(api, machine, fleet.host("h", "rack-2")) == "east-rack-2"
+
+
+def test_a_default_that_the_class_replaces_is_not_missing(api, fleet):
+    (path,) = shared("check", "class-placeholder").iterdir()
+    for each in read_manifests(path.read_bytes()):
+        each.value["metadata"]["namespace"] = fleet.namespace
+        if entries := each.value["spec"].pop("failureDomainDataTemplates", None):
+            each.value["metadata"]["annotations"] = {objects.MAPPING: json.dumps(entries)}
+        api.create(each.value)
+    assert fleet.problems(0) == []
+
+    fleet.template("unselected", [entry("rack-1", "rack-1-network")], cluster=None)
+    api.delete(objects.data_template("east-default", namespace=fleet.namespace))
+
+    (problem,) = fleet.problems(1)
+    assert problem.startswith('data-template-missing unselected: there is no Metal3DataTemplate "e')
+
+
+@needs_upstream
+def test_a_remediation_template_that_a_move_leaves(api, fleet):
+    owner = {"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "ClusterClass", "uid": "u"}
+    spec = {"template": {"spec": {"strategy": {"type": "Reboot"}}}}
+    for name, metadata in {
+        "unowned": {},
+        "labelled": {"labels": {MOVE: ""}},
+        "owned": {"ownerReferences": [owner | {"name": "racks"}]},
+    }.items():
+        obj = objects.metal3("Metal3RemediationTemplate", name, spec, fleet.namespace)
+        api.create(obj | {"metadata": obj["metadata"] | metadata})
+
+    (problem,) = fleet.problems(0)
+
+    assert problem.startswith("left-behind-by-move unowned: no Cluster or ClusterClass owns it")
 
 
 def test_data_templates_that_are_missing_or_of_another_cluster(api, fleet):

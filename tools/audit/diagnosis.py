@@ -4,7 +4,7 @@ These checks compare objects that are written in any order, so admission cannot 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,18 +16,21 @@ from keelhook.webhooks.model.kinds import (
     METAL3_DATA_TEMPLATE,
     METAL3_MACHINE,
     METAL3_MACHINE_TEMPLATE,
+    METAL3_REMEDIATION_TEMPLATE,
 )
 from keelhook.webhooks.model.rule import Request, ShapeRule
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.placement.checks import (
     DOMAIN_WITHOUT_ENTRY,
+    HELD,
     LEFT_BEHIND,
     MISSING,
     NO_CLUSTER_LABEL,
     OTHER_CLUSTER,
     WRONG_DEFAULT,
 )
-from keelhook.webhooks.placement.decision import Why
+from keelhook.webhooks.placement.class_patches import templates_with_patched_default
+from keelhook.webhooks.placement.decision import Why, obstacle_in_words
 from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 from keelhook.webhooks.placement.machine import CLUSTER_LABEL, REFERENCE
 from keelhook.webhooks.placement.record import in_words
@@ -37,7 +40,7 @@ _IN_USE = REFERENCE / "name"
 _NO_DEFAULT = MappingEntry("", "")
 
 
-class Problem(NamedTuple):
+class SiteFault(NamedTuple):
     check: ShapeRule
     kind: Kind
     name: str
@@ -51,23 +54,29 @@ class Problem(NamedTuple):
 
 
 class DataTemplateHandling(NamedTuple):
-    """How the installed CAPM3 treats data templates. The defaults are those of v1.13."""
+    """How the installed CAPM3 treats data templates. The default is that of v1.13."""
 
     #: A machine can use only a data template of its own cluster.
     bound_to_cluster: bool = True
-    #: `clusterctl move` takes each one, whoever owns it.
-    always_moved: bool = False
 
 
-def diagnose(site: Site, handling: DataTemplateHandling | None) -> Iterator[Problem]:
-    """`handling` is None where the data templates could not be listed."""
+def diagnose(
+    site: Site, handling: DataTemplateHandling | None, always_moved: Collection[Kind] = ()
+) -> Iterator[SiteFault]:
+    """`handling` is None where the data templates could not be listed.
+
+    `clusterctl move` takes each object of the kinds in `always_moved`, whoever owns it.
+    """
     diagnosis = _Diagnosis(site, handling)
     for name in sorted(site.machines):
         yield from diagnosis.of_machine(site.machines[name])
     for name, template in sorted(site.templates.items()):
         if template.mapping.entries:
             yield from dict.fromkeys(diagnosis.of_template(name, template))
-    yield from diagnosis.left_behind()
+    if handling is not None and METAL3_DATA_TEMPLATE not in always_moved:
+        yield from diagnosis.data_templates_left_behind()
+    if METAL3_REMEDIATION_TEMPLATE not in always_moved:
+        yield from diagnosis.remediation_templates_left_behind()
 
 
 @dataclass
@@ -75,7 +84,7 @@ class _Diagnosis:
     site: Site
     handling: DataTemplateHandling | None
 
-    def of_machine(self, surveyed: SurveyedMachine) -> Iterator[Problem]:
+    def of_machine(self, surveyed: SurveyedMachine) -> Iterator[SiteFault]:
         machine, record, site = surveyed.machine, surveyed.record, self.site
         references = {}
         if surveyed.carried and surveyed.template not in site.templates and not machine.host:
@@ -86,12 +95,18 @@ class _Diagnosis:
             references[machine.data_template] = _IN_USE
         for name, at in references.items():
             for check, message in self._unusable(name, machine.cluster):
-                yield Problem(check, METAL3_MACHINE, machine.name, at, message)
+                yield SiteFault(check, METAL3_MACHINE, machine.name, at, message)
+        if obstacle := site.obstacle_for(surveyed):
+            gone = surveyed.template not in site.templates
+            why = obstacle_in_words(obstacle, surveyed.template, template_is_gone=gone)
+            message = f"the machine waits, since a host could boot on the wrong network: {why}"
+            yield SiteFault(HELD, METAL3_MACHINE, machine.name, _IN_USE, message)
+            return
         if record is None or machine.data_template != record.data_template:
             return
         if record.lacks_cluster_label:
             message = f"{in_words(record)}; add that label, or replace the machine if it has data"
-            yield Problem(NO_CLUSTER_LABEL, METAL3_MACHINE, machine.name, _IN_USE, message)
+            yield SiteFault(NO_CLUSTER_LABEL, METAL3_MACHINE, machine.name, _IN_USE, message)
         elif record.reason is Why.TEMPLATE_GONE and (meant := self._meant_for(surveyed)):
             message = (
                 f"host {quote(machine.host)} has the default {quote(record.default or None)} "
@@ -99,14 +114,16 @@ class _Diagnosis:
                 f"domain {quote(site.domain_of(machine))} is mapped to {quote(meant)}; "
                 "replace the machine"
             )
-            yield Problem(WRONG_DEFAULT, METAL3_MACHINE, machine.name, _IN_USE, message)
+            yield SiteFault(WRONG_DEFAULT, METAL3_MACHINE, machine.name, _IN_USE, message)
 
-    def of_template(self, name: str, template: SurveyedTemplate) -> Iterator[Problem]:
+    def of_template(self, name: str, template: SurveyedTemplate) -> Iterator[SiteFault]:
         mapping = template.mapping
+        is_placeholder = self.site.lacks_default_of(template) and name in self._patched_by_a_class
+        default = _NO_DEFAULT if is_placeholder else template.default
         for cluster in self._users(name):
-            for at, wanted in self._references(mapping, template.default, cluster):
+            for at, wanted in self._references(mapping, default, cluster):
                 for check, message in self._unusable(wanted, cluster):
-                    yield Problem(check, METAL3_MACHINE_TEMPLATE, name, at, message)
+                    yield SiteFault(check, METAL3_MACHINE_TEMPLATE, name, at, message)
         mapped = {entry.failure_domain for entry in mapping.entries}
         for cluster in sorted(self.site.users.get(name) or self._owners_of_entries(mapping)):
             for domain in self._domains_by_cluster.get(cluster, ()):
@@ -116,11 +133,9 @@ class _Diagnosis:
                         "entry, so its hosts get the default; add an entry for it"
                     )
                     kind = METAL3_MACHINE_TEMPLATE
-                    yield Problem(DOMAIN_WITHOUT_ENTRY, kind, name, mapping.at, message)
+                    yield SiteFault(DOMAIN_WITHOUT_ENTRY, kind, name, mapping.at, message)
 
-    def left_behind(self) -> Iterator[Problem]:
-        if self.handling is None or self.handling.always_moved:
-            return
+    def data_templates_left_behind(self) -> Iterator[SiteFault]:
         site = self.site
         named = {
             wanted
@@ -136,7 +151,16 @@ class _Diagnosis:
                     "behind; change any annotation on it, and CAPM3 sets the owner, or label it "
                     f"and its IPPools {MOVE_LABEL}"
                 )
-                yield Problem(LEFT_BEHIND, METAL3_DATA_TEMPLATE, name, ROOT, message)
+                yield SiteFault(LEFT_BEHIND, METAL3_DATA_TEMPLATE, name, ROOT, message)
+
+    def remediation_templates_left_behind(self) -> Iterator[SiteFault]:
+        for name, moves in sorted(self.site.remediation_templates.items()):
+            if not moves:
+                message = (
+                    "no Cluster or ClusterClass owns it, so `clusterctl move` would leave it "
+                    f"behind, and no unhealthy host could be remediated; label it {MOVE_LABEL}"
+                )
+                yield SiteFault(LEFT_BEHIND, METAL3_REMEDIATION_TEMPLATE, name, ROOT, message)
 
     def _users(self, template: str) -> list[str]:
         """The clusters that use a machine template, or "" alone if none is known."""
@@ -174,6 +198,10 @@ class _Diagnosis:
             if cluster in ("", machine.cluster) or not machine.cluster
         }
         return None if machine.data_template in names else min(names, default=None)
+
+    @cached_property
+    def _patched_by_a_class(self) -> set[str]:
+        return templates_with_patched_default(self.site.classes)
 
     @cached_property
     def _entries_by_domain(self) -> dict[str, set[tuple[str, MappingEntry]]]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 
-from keelhook.tools.audit.diagnosis import Problem
+from keelhook.tools.audit.diagnosis import SiteFault
 from keelhook.tools.audit.site import Site, SurveyedMachine
 from keelhook.tools.audit.survey import Survey
 from keelhook.tools.report.model import (
@@ -88,6 +88,8 @@ def _machine_row(site: Site, surveyed: SurveyedMachine) -> MachineRow:
         flags = flags or [Flag.NO_MAPPING]
     elif not machine.host:
         flags.append(Flag.NO_HOST)
+        if site.obstacle_for(surveyed):
+            flags.append(Flag.BAD_MAPPING)
     else:
         default = record.default if record else site.templates[template_name].default.name
         today = decide(machine, home=home, mapping=mapping, default=default, host_domain=domain)
@@ -124,7 +126,7 @@ def _domain_rows(site: Site, free: set[str], mapped: set[str]) -> Iterator[Domai
         yield DomainRow(site.namespace, domain or None, len(names[domain]), len(idle), available)
 
 
-def _result(home: str, problem: Problem, mode: Mode) -> Result:
+def _result(home: str, problem: SiteFault, mode: Mode) -> Result:
     check, kind, name, field, message = problem
     # Nothing is refused here, so what the mode would deny is called an error.
     severity, label = (Severity.DENY, "error") if mode is Mode.DENY else (Severity.WARN, "warning")

@@ -13,7 +13,7 @@ from keelhook.objects.fields import NAME, NAMESPACE, UID, text_at
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
 from keelhook.tools.audit.deprecations import kinds_to_move
-from keelhook.tools.audit.diagnosis import Problem
+from keelhook.tools.audit.diagnosis import SiteFault
 from keelhook.tools.audit.policies import kinds_under_policy
 from keelhook.tools.audit.survey import Survey
 from keelhook.tools.check.crds import Crds
@@ -35,7 +35,7 @@ from keelhook.webhooks.engine.modes import ModeTable
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import lacks_namespace
 from keelhook.webhooks.model.faults import Mode
-from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_DATA_TEMPLATE, METAL3_KINDS
+from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_KINDS
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.shape import DEPRECATED_VERSION
@@ -157,6 +157,8 @@ class Audit:
             except ApiError as error:
                 message = f"{_cannot(error)} list hosts, so placement was not compared: {error}"
                 self._problem(Severity.NOT_CHECKED, message)
+        for gap in self._survey.read_classes(self._client):
+            self._problem(Severity.NOT_CHECKED, gap)
         found: defaultdict[tuple[str, str, str], list[ReportedFinding]] = defaultdict(list)
         mode_table = ModeTable(CHECKS, self._engine.settings)
         for home, site in sites.items():
@@ -178,8 +180,7 @@ class Audit:
             return ""
         if crd is None:
             return ""
-        if kind.crd_name == METAL3_DATA_TEMPLATE.crd_name:
-            self._survey.note_data_template_crd(crd)
+        self._survey.note_crd(crd)
         storage: str = next(each["name"] for each in crd["spec"]["versions"] if each["storage"])
         stored = tuple(crd["status"].get("storedVersions") or ())
         self._inventory.stored_versions.append(StoredVersions(kind.crd_name, storage, stored))
@@ -233,7 +234,7 @@ class Audit:
         self._report.problems.append(ReportedFinding(UNREADABLE, severity, message))
 
 
-def _reported(problem: Problem, mode: Mode) -> ReportedFinding:
+def _reported(problem: SiteFault, mode: Mode) -> ReportedFinding:
     return ReportedFinding(problem.check.id, Severity(mode), problem.message, str(problem.field))
 
 

@@ -1,7 +1,8 @@
 """What a survey of placement keeps of one namespace: a few words of each object."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from keelhook.objects.fields import ANNOTATIONS, LABELS, NAME, Field, map_at, text_at
@@ -13,14 +14,16 @@ from keelhook.webhooks.model.kinds import (
     METAL3_DATA_TEMPLATE,
     METAL3_MACHINE,
     METAL3_MACHINE_TEMPLATE,
+    METAL3_REMEDIATION_TEMPLATE,
 )
 from keelhook.webhooks.placement.carried import carried_mapping
-from keelhook.webhooks.placement.decision import Why
+from keelhook.webhooks.placement.decision import Decision, Why, decide
 from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 from keelhook.webhooks.placement.machine import DOMAIN_LABEL, Machine, cluster_of, domain_of
 from keelhook.webhooks.placement.mapping import mapping_of
-from keelhook.webhooks.placement.record import Record, record_of
+from keelhook.webhooks.placement.record import PlacementRecord, record_of
 from keelhook.webhooks.placement.references import default_of
+from keelhook.webhooks.rules.cluster_api.cluster_classes import CLUSTER_CLASS
 
 MOVE_LABEL = "clusterctl.cluster.x-k8s.io/move"
 
@@ -41,7 +44,7 @@ _SET_ASIDE = (
 class SurveyedMachine(NamedTuple):
     machine: Machine
     #: None if Keelhook never placed it.
-    record: Record | None
+    record: PlacementRecord | None
     #: The name of its Metal3MachineTemplate, or "".
     template: str
     carried: Mapping | None
@@ -84,6 +87,10 @@ class Site:
     data_templates: dict[str, SurveyedDataTemplate] = field(default_factory=dict)
     hosts: dict[str, SurveyedHost] = field(default_factory=dict)
     metal3_clusters: dict[str, SurveyedCluster] = field(default_factory=dict)
+    #: Whether `clusterctl move` takes each one.
+    remediation_templates: dict[str, bool] = field(default_factory=dict)
+    #: Whole, since they are read only where a mapping's default is missing.
+    classes: list[Json] = field(default_factory=list)
     #: The Clusters that use each machine template, by its label, its owners and its machines.
     users: dict[str, set[str]] = field(default_factory=dict)
 
@@ -98,7 +105,13 @@ class Site:
             self.templates[name] = SurveyedTemplate(mapping_of(obj), default_of(obj), selected)
             self._note_users(name, _clusters_of(obj))
         elif kind == METAL3_DATA_TEMPLATE:
-            self.data_templates[name] = _data_template(obj)
+            self.data_templates[name] = SurveyedDataTemplate(
+                text_at(_CLUSTER_NAME, obj), _moves(obj)
+            )
+        elif kind == METAL3_REMEDIATION_TEMPLATE:
+            self.remediation_templates[name] = _moves(obj)
+        elif kind == CLUSTER_CLASS:
+            self.classes.append(obj)
         elif kind == BARE_METAL_HOST:
             self.hosts[name] = _host(obj)
         elif kind == METAL3_CLUSTER:
@@ -110,6 +123,25 @@ class Site:
         """The domain of the machine's host: "" if it is unlabelled, None if there is no host."""
         host = self.hosts.get(machine.host)
         return host and host.domain
+
+    def lacks_default_of(self, template: SurveyedTemplate) -> bool:
+        name = template.default.usable_name(self.namespace)
+        return bool(name and template.mapping.entries) and name not in self.data_templates
+
+    def obstacle_for(self, surveyed: SurveyedMachine) -> Decision | None:
+        """Why placement would refuse this waiting machine a host that it may be given."""
+        machine, template = surveyed.machine, self.templates.get(surveyed.template)
+        mapping = template.mapping if template else surveyed.carried
+        if mapping is None or machine.host or machine.settled:
+            return None
+        decide_for = partial(decide, home=self.namespace, mapping=mapping, default="")
+        # The first is for a domain with no entry, which matters if the mapping cannot be read.
+        domains = dict.fromkeys(["?", *(entry.failure_domain for entry in mapping.entries)])
+        decisions = (
+            decide_for(replace(machine, host="any"), host_domain=domain)
+            for domain in ([machine.selected_domain] if machine.selected_domain else domains)
+        )
+        return next((each for each in decisions if each.why is Why.MAPPING_UNUSABLE), None)
 
     def _note_users(self, template: str, clusters: list[str]) -> None:
         self.users.setdefault(template, set()).update(filter(None, clusters))
@@ -123,10 +155,10 @@ def _machine(obj: Json) -> SurveyedMachine:
     return SurveyedMachine(machine, record, template, carried_mapping(obj, template))
 
 
-def _data_template(obj: Json) -> SurveyedDataTemplate:
+def _moves(obj: Json) -> bool:
     labels = map_at(LABELS, obj)
     labelled = MOVE_LABEL in labels or f"{MOVE_LABEL}-hierarchy" in labels
-    return SurveyedDataTemplate(text_at(_CLUSTER_NAME, obj), labelled or any(_owners(obj)))
+    return labelled or any(_owners(obj))
 
 
 def _host(obj: Json) -> SurveyedHost:

@@ -20,7 +20,7 @@ from keelhook.webhooks.engine.types import KnownKinds
 from keelhook.webhooks.model import shape
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster, NoCluster, WouldBlock
-from keelhook.webhooks.model.rule import Context, Event, Mutator, Request, Rule
+from keelhook.webhooks.model.rule import Context, Event, Mutator, Refusal, Request, Rule
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.verdict import Finding, Mutation, Severity, Verdict
 
@@ -191,11 +191,13 @@ class Engine:
             except Exception as error:
                 closed = not mutator.fails_open
                 mutation.findings.append(unfinished(mutator.id, ROOT, error, fails_closed=closed))
+                if isinstance(error, Refusal) and error.event and not request.dry_run:
+                    mutation.events.append((mutator.id, error.event))
                 others = [other for other in mutators if other is not mutator]
                 return self._edit(others, request, cluster, mutation)
         for mutator_id, report in reports:
             if not isinstance(report, Event):
                 mutation.findings.append(Finding(mutator_id, Severity.WARN, ROOT, report.message))
-            elif not request.dry_run:
+            elif mutation.allowed and not request.dry_run:
                 mutation.events.append((mutator_id, report))
         return draft

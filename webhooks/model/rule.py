@@ -163,7 +163,12 @@ class Event:
 
 
 class Refusal(Exception):
-    """From a mutator: this write cannot be made safe, and a retry will not help."""
+    """From a mutator: this write cannot be made safe until someone mends its cause."""
+
+    def __init__(self, message: str, *, event_reason: str = "") -> None:
+        """With `event_reason`, the message is also an Event: a controller shows it to nobody."""
+        super().__init__(message)
+        self.event = Event(event_reason, message, warning=True) if event_reason else None
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from keelhook.objects.documents.scalars import needs_quotes
 from keelhook.objects.documents.text import ReadError, Source
 from keelhook.objects.fields import Field
 from keelhook.webhooks.model.wording import quote
-from keelhook.webhooks.placement.entries import Mapping, MappingEntry, Unreadable
+from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 
 _LONGEST_TEXT = 32 * 1024
 _DEEPEST = 8
@@ -25,6 +25,10 @@ _NULL = f"{_TAG}null"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _NOT_TEXT = {f"{_TAG}{name}" for name in ("bool", "int", "float")}
 _COLLECTIONS = {yaml.MappingStartEvent: "a mapping", yaml.SequenceStartEvent: "a list"}
+
+
+class _NotAList(Exception):
+    """The text is not a list of entries."""
 
 
 def parse_annotation(at: Field, text: str, most_events: int) -> Mapping:
@@ -44,7 +48,7 @@ def _parse(at: Field, text: str, most_events: int) -> Mapping:
         reader.read_list()
     except StopIteration:
         return Mapping(at, tuple(reader.entries), cut_short=True)
-    except Unreadable as error:
+    except _NotAList as error:
         return Mapping(at, problem=str(error))
     except ReadError as error:
         # The parser's own words are shorter than the reader's, and an example follows them.
@@ -69,7 +73,7 @@ class _EntryReader:
     def read_list(self) -> None:
         self._next()
         if type(self._next()) is yaml.StreamEndEvent:
-            raise Unreadable("the text is empty")
+            raise _NotAList("the text is empty")
         if type(root := self._next()) is not yaml.SequenceStartEvent:
             self._skip(root, 0)
             raise _at(root, f"{_describe(root)} is not a list")
@@ -150,5 +154,5 @@ def _describe(event: Any) -> str:
     return _COLLECTIONS.get(type(event)) or quote(event.value)
 
 
-def _at(event: Any, problem: str) -> Unreadable:
-    return Unreadable(f"line {event.start_mark.line + 1}: {problem}")
+def _at(event: Any, problem: str) -> _NotAList:
+    return _NotAList(f"line {event.start_mark.line + 1}: {problem}")

@@ -36,7 +36,9 @@ def carried_text(template: str, mapping: Mapping, home: str) -> str | None:
     names: dict[str, str] = {}
     for entry in mapping.entries:
         if entry.failure_domain:
-            names.setdefault(entry.failure_domain, entry.usable_name(home))
+            name = entry.usable_name(home)
+            if names.setdefault(entry.failure_domain, name) != name:
+                names[entry.failure_domain] = ""
     text = msgspec.json.encode(_Carried(_VERSION, template, names))
     return text.decode() if names and len(text) <= _LONGEST_TEXT else None
 

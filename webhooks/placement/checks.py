@@ -36,12 +36,22 @@ WRONG_DEFAULT = _check(
     machine of its cluster maps it.
     """,
 )
+HELD = _check(
+    "machine-held",
+    Mode.DENY,
+    """No machine that waits for a host is held back by a faulty mapping.
+
+    Keelhook refuses the write that gives a machine its host while that host's entry is faulty,
+    the mapping cannot be read, or `$(CLUSTER_NAME)` cannot be filled.
+    """,
+)
 NO_CLUSTER_LABEL = _check(
     "no-cluster-label",
     Mode.WARN,
     """A machine whose entry holds `$(CLUSTER_NAME)` should have a cluster label.
 
-    Without `cluster.x-k8s.io/cluster-name` the name cannot be filled, and it gets the default.
+    Without `cluster.x-k8s.io/cluster-name` the name cannot be filled. The machine has the default,
+    and cannot take a host of that failure domain.
     """,
 )
 DOMAIN_WITHOUT_ENTRY = _check(
@@ -55,7 +65,7 @@ DOMAIN_WITHOUT_ENTRY = _check(
 LEFT_BEHIND = _check(
     "left-behind-by-move",
     Mode.WARN,
-    """A mapped or default data template should be one that `clusterctl move` takes along.
+    """`clusterctl move` should take each remediation template, and a mapping's data templates.
 
     It takes what a Cluster owns, and what has the label `clusterctl.cluster.x-k8s.io/move` on
     the object or on its CRD.
@@ -66,6 +76,7 @@ CHECKS = (
     MISSING,
     OTHER_CLUSTER,
     WRONG_DEFAULT,
+    HELD,
     NO_CLUSTER_LABEL,
     DOMAIN_WITHOUT_ENTRY,
     LEFT_BEHIND,

@@ -1,10 +1,12 @@
 """Which data template a machine should have, and why. Reads nothing and changes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 
-from keelhook.webhooks.placement.entries import LONGEST_NAME, Mapping
-from keelhook.webhooks.placement.machine import Machine
+from keelhook.webhooks.model.wording import quote
+from keelhook.webhooks.placement.entries import CLUSTER_NAME, LONGEST_NAME, Mapping, MappingEntry
+from keelhook.webhooks.placement.machine import CLUSTER_LABEL, Machine
 
 
 class Why(StrEnum):
@@ -23,6 +25,7 @@ class Why(StrEnum):
     HOST_NOT_FOUND = "HostNotFound"
     TEMPLATE_GONE = "TemplateGone"
     MAPPING_UNUSABLE = "MappingUnusable"
+    #: Never written. Earlier releases gave it to a machine that was created paused.
     LEFT_ALONE = "LeftAlone"
 
     @property
@@ -41,6 +44,8 @@ class Decision:
     why: Why
     #: The entry is unusable only because the machine has no cluster label to fill in.
     lacks_cluster_label: bool = False
+    #: What makes the mapping unusable, in words that follow the template's name.
+    obstacle: str = field(default="", compare=False)
 
 
 def decide(
@@ -50,19 +55,49 @@ def decide(
     domain, why = _domain(machine, host_domain)
     if mapping is None:
         return Decision(default, domain, Why.TEMPLATE_GONE)
+    if machine.host and not domain:
+        # No mapping, however it is mended, has an entry for this host.
+        return Decision(default, domain, why)
+    unusable = partial(Decision, default, domain, Why.MAPPING_UNUSABLE)
     if mapping.problem:
-        return Decision(default, domain, Why.MAPPING_UNUSABLE)
+        return unusable(obstacle=f"has a mapping that cannot be read ({mapping.problem})")
     if not domain:
         return Decision(default, domain, why)
-    if (entry := mapping.entry_for(domain)) is None:
-        why = Why.MAPPING_UNUSABLE if mapping.cut_short else Why.DOMAIN_UNMAPPED
-        return Decision(default, domain, why)
-    if (name := entry.name_in(machine.cluster)) is None:
-        return Decision(default, domain, Why.MAPPING_UNUSABLE, lacks_cluster_label=True)
-    # A stored template may predate the rules, or have been let through with a warning.
-    if not entry.usable_name(home) or len(name) > LONGEST_NAME:
-        return Decision(default, domain, Why.MAPPING_UNUSABLE)
+    if not (entries := mapping.entries_for(domain)):
+        if mapping.cut_short:
+            return unusable(obstacle="has a mapping that is too long to read to its end")
+        return Decision(default, domain, Why.DOMAIN_UNMAPPED)
+    maps = f"maps failure domain {quote(domain)}"
+    if fault := _fault_of(entries, home, machine.cluster):
+        return unusable(obstacle=f"{maps} to {fault}")
+    if (name := entries[0].name_in(machine.cluster)) is None:
+        obstacle = f"{maps} by {CLUSTER_NAME}, but the machine has no label {CLUSTER_LABEL}"
+        return unusable(lacks_cluster_label=True, obstacle=obstacle)
     return Decision(name, domain, why)
+
+
+def obstacle_in_words(decision: Decision, template: str, *, template_is_gone: bool) -> str:
+    """Why a machine may not take a host, and the remedy."""
+    remedy = "correct the template's mapping"
+    if decision.lacks_cluster_label:
+        remedy = "add that label to the machine"
+    elif template_is_gone:
+        remedy = "the template is gone, so create it again, corrected, or replace the machine"
+    return f"Metal3MachineTemplate {quote(template)} {decision.obstacle}; {remedy}"
+
+
+def _fault_of(entries: list[MappingEntry], home: str, cluster: str) -> str:
+    """A stored template may predate the rules, or have been let through with a warning."""
+    if any(entry.namespace not in ("", home) for entry in entries):
+        return "a data template in another namespace"
+    if len({entry.name for entry in entries}) > 1:
+        return "more than one data template"
+    name = entries[0].name.replace(CLUSTER_NAME, cluster or "a")
+    if not name:
+        return "no usable data template"
+    if len(name) > LONGEST_NAME:
+        return f"a name of more than {LONGEST_NAME} characters"
+    return f"{quote(entries[0].name)}, which holds an unknown variable" if "$(" in name else ""
 
 
 def _domain(machine: Machine, host_domain: str | None) -> tuple[str, Why]:

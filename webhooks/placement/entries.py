@@ -48,10 +48,6 @@ class Mapping(Struct, frozen=True):
     def needs_a_cluster(self) -> bool:
         return any(CLUSTER_NAME in entry.name for entry in self.entries)
 
-    def entry_for(self, domain: str) -> MappingEntry | None:
-        """The first, if a stored template repeats the domain."""
-        return next((e for e in self.entries if domain and e.failure_domain == domain), None)
-
-
-class Unreadable(Exception):
-    """The text is not a list of entries."""
+    def entries_for(self, domain: str) -> list[MappingEntry]:
+        """There are several only if a stored template repeats the domain."""
+        return [entry for entry in self.entries if domain and entry.failure_domain == domain]

@@ -1,6 +1,6 @@
 """A machine template's mapping from failure domains to data templates, in either form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 import pydantic
@@ -8,7 +8,7 @@ import pydantic
 from keelhook.objects.fields import ANNOTATIONS, Field
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.views import Reference, View, read_view
-from keelhook.webhooks.placement.entries import Mapping, MappingEntry, Unreadable
+from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 
 MAPPING_ANNOTATION = "keelhook.io/failure-domain-data-templates"
 AS_FIELD = Field.at("spec.failureDomainDataTemplates")
@@ -86,14 +86,6 @@ def _from_annotation(text: str, most_events: int) -> Mapping:
     from keelhook.webhooks.placement.annotation import parse_annotation
 
     return parse_annotation(AS_ANNOTATION, text, most_events)
-
-
-def parse_entries(text: str) -> Sequence[MappingEntry]:
-    """The entries in YAML or JSON text. Whether they make sense is for the rules to say."""
-    mapping = _from_annotation(text, _EVENTS_TO_PLACE)
-    if mapping.problem:
-        raise Unreadable(mapping.problem)
-    return mapping.entries
 
 
 def mappings_of(template: Json | None) -> tuple[Mapping, ...]:

@@ -15,22 +15,24 @@ from keelhook.webhooks.model.kinds import (
     METAL3_DATA_CLAIM,
     METAL3_MACHINE_TEMPLATE,
 )
-from keelhook.webhooks.model.rule import Context, Event, Notice
+from keelhook.webhooks.model.rule import Context, Event, Notice, Refusal
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.placement.carried import CARRIED_ANNOTATION, carried_mapping, carried_text
-from keelhook.webhooks.placement.decision import Why, decide
+from keelhook.webhooks.placement.decision import Decision, Why, decide, obstacle_in_words
 from keelhook.webhooks.placement.entries import Mapping, MappingEntry
 from keelhook.webhooks.placement.machine import REFERENCE, Machine, domain_of
 from keelhook.webhooks.placement.mapping import NO_MAPPING, mapping_of
 from keelhook.webhooks.placement.record import (
     RECORD_ANNOTATION,
     VERSION,
-    Record,
+    PlacementRecord,
     in_words,
     record_of,
 )
+from keelhook.webhooks.rules.moves import is_moved_or_restored
 
-FROZEN = "PlacementFrozen"
+_FROZEN = "PlacementFrozen"
+_REFUSED = "PlacementRefused"
 
 Reports = Iterator[Notice | Event]
 
@@ -45,10 +47,11 @@ def place(obj: Json, context: Context) -> list[Notice | Event]:
     """Gives a Metal3Machine the data template of its host's failure domain.
 
     The choice is a guess until the machine has a host, and is frozen once its data is claimed.
+    Where a faulty mapping leaves the choice open, the write that brings the host is refused.
     """
     if not _is_well_formed(obj):
         return []
-    write, old = _Write(obj, context), context.request.old
+    write, old = _MachineWrite(obj, context), context.request.old
     if old is None:
         return [*write.create()]
     reports = [*write.update(old)]
@@ -56,7 +59,7 @@ def place(obj: Json, context: Context) -> list[Notice | Event]:
     return [] if reports and _is_stale(obj, old) else reports
 
 
-class _Write:
+class _MachineWrite:
     """One write of a machine. `obj` is edited in place."""
 
     def __init__(self, obj: Json, context: Context) -> None:
@@ -66,6 +69,7 @@ class _Write:
         self.machine = Machine.of(obj)
         old = context.request.old
         self.before = _NO_MACHINE if old is None else Machine.of(old)
+        self.gets_host = self.machine.host not in ("", self.before.host)
         self.template_is_gone = False
 
     def create(self) -> Reports:
@@ -96,44 +100,47 @@ class _Write:
         machine, before, record = self.machine, self.before, record_of(old)
         if _PROVIDER_ID.read(self.obj) and not _PROVIDER_ID.read(old):
             self._annotate(CARRIED_ANNOTATION, None)
-        if record is None:
+        if record and record.is_of_a_later_release:
+            return
+        if record is None or record.reason is Why.LEFT_ALONE:
             if not before.settled:
                 yield from self._adopt()
-        elif record.reason is Why.LEFT_ALONE:
-            return
-        elif before.settled or record.uid not in ("", before.uid):
+        elif before.settled or (before.host and record.uid not in ("", before.uid)):
             yield from self._hold(record, old)
-        elif (machine.host, REFERENCE.read(self.obj)) != (record.host, REFERENCE.read(old)):
+        elif (
+            self.gets_host
+            or machine.host != record.host
+            or REFERENCE.read(self.obj) != REFERENCE.read(old)
+        ):
             yield from self._revise(record, old)
         else:
             # Host and reference are unchanged, so a failed read is no reason to refuse this write.
             with suppress(ReadFailed, FactsMissing):
                 yield from self._catch_up(record, old)
 
-    def _is_arriving(self, inherited: Record | None) -> bool:
-        """Whether this very machine was placed on this host before a move or a restore."""
+    def _is_arriving(self, inherited: PlacementRecord | None) -> bool:
+        """Whether this very machine had this host before a move or a restore."""
         here = (self.machine.name, self.machine.host)
-        return inherited is not None and all(here) and (inherited.machine, inherited.host) == here
+        if inherited is None:
+            return all(here) and is_moved_or_restored(self.context.request)
+        return all(here) and (inherited.machine, inherited.host) == here
 
     def _adopt(self) -> Reports:
-        """The machine is older than its template's mapping, or than Keelhook, or was moved here."""
+        """The machine was created paused, or is older than its template's mapping or Keelhook."""
         machine, before = self.machine, self.before
         template = machine.template or before.template
-        if not template or machine.paused or (before.host and before.paused):
+        # The guess that the pause put off. With it, the machine starts to carry the mapping.
+        resumes = before.paused and not machine.paused and not machine.host
+        if not template or not (self.gets_host or resumes):
             return
-        if before.paused:
-            # It is marked when it is unpaused, so that a move creates it exactly as it was sent.
-            if self._mapping(template, None) is not NO_MAPPING:
-                self._annotate(RECORD_ANNOTATION, Record(VERSION, Why.LEFT_ALONE).text())
-        elif machine.host not in ("", before.host):
-            if (mapping := self._mapping(template, None)) is NO_MAPPING:
-                return
-            self._read_ahead(template)
-            if not self._is_claimed():
-                record = self._decide(template, mapping, machine.data_template)
-                yield from self._apply(record, mapping, None)
+        if (mapping := self._mapping(template, None)) is NO_MAPPING:
+            return
+        self._read_ahead(template)
+        if not self._is_claimed():
+            record = self._decide(template, mapping, machine.data_template)
+            yield from self._apply(record, mapping, None)
 
-    def _catch_up(self, record: Record, old: Json) -> Reports:
+    def _catch_up(self, record: PlacementRecord, old: Json) -> Reports:
         """The write leaves the host and the reference alone, but other things may have changed."""
         machine, before = self.machine, self.before
         if machine.host:
@@ -148,7 +155,7 @@ class _Write:
             # An earlier release made the guess, or the template came after the machine.
             self._carry(record.template, self._mapping(record.template, None))
 
-    def _revise(self, record: Record, old: Json) -> Reports:
+    def _revise(self, record: PlacementRecord, old: Json) -> Reports:
         machine = self.machine
         template = machine.template or record.template
         self._read_ahead(template)
@@ -175,7 +182,7 @@ class _Write:
         if overruled and not machine.refers_outside(self.home):
             yield Notice(f"the edit of spec.dataTemplate is overruled; {in_words(revised)}")
 
-    def _hold(self, record: Record, old: Json) -> Reports:
+    def _hold(self, record: PlacementRecord, old: Json) -> Reports:
         """Undo a change to the reference that we chose."""
         before, stored = self.before, REFERENCE.read(old)
         if REFERENCE.read(self.obj) == stored or before.data_template != record.data_template:
@@ -189,15 +196,17 @@ class _Write:
                 "the machine's placement is final; replace the machine to change it"
             )
             yield Notice(message)
-            yield Event(FROZEN, message)
+            yield Event(_FROZEN, message)
 
-    def _decide(self, template: str, mapping: Mapping | None, default: str) -> Record:
+    def _decide(self, template: str, mapping: Mapping | None, default: str) -> PlacementRecord:
         machine = self.machine
         host = self._read(BARE_METAL_HOST, machine.host) if machine.host else None
         decision = decide(
             machine, home=self.home, mapping=mapping, default=default, host_domain=domain_of(host)
         )
-        return Record(
+        if self.gets_host and decision.why is Why.MAPPING_UNUSABLE:
+            raise self._refusal(template, decision)
+        return PlacementRecord(
             VERSION,
             decision.why,
             domain=decision.domain,
@@ -210,7 +219,15 @@ class _Write:
             lacks_cluster_label=decision.lacks_cluster_label,
         )
 
-    def _apply(self, record: Record, mapping: Mapping | None, previous: Record | None) -> Reports:
+    def _refusal(self, template: str, decision: Decision) -> Refusal:
+        """A wrong network is permanent, whereas the controller retries a refused write."""
+        why = obstacle_in_words(decision, template, template_is_gone=self.template_is_gone)
+        message = f"host {quote(self.machine.host)} could boot on the wrong network: {why}"
+        return Refusal(message, event_reason=_REFUSED)
+
+    def _apply(
+        self, record: PlacementRecord, mapping: Mapping | None, previous: PlacementRecord | None
+    ) -> Reports:
         if self.machine.refers_outside(self.home):
             # Replacing it would hide it from the rule that is there to refuse it.
             yield Notice("the machine is not placed, as its dataTemplate is in another namespace")
@@ -238,7 +255,7 @@ class _Write:
         if self.machine.host and CARRIED_ANNOTATION in map_at(ANNOTATIONS, old) and self.obj != old:
             self._annotate(CARRIED_ANNOTATION, None)
 
-    def _mapping(self, template: str, record: Record | None) -> Mapping | None:
+    def _mapping(self, template: str, record: PlacementRecord | None) -> Mapping | None:
         """The template's mapping or, if the template is gone, what the machine knows of it."""
         if (found := self._read(METAL3_MACHINE_TEMPLATE, template)) is not None:
             return mapping_of(found)
@@ -249,7 +266,7 @@ class _Write:
             return self._confirmed_guess(record)
         return carried
 
-    def _confirmed_guess(self, record: Record) -> Mapping | None:
+    def _confirmed_guess(self, record: PlacementRecord) -> Mapping | None:
         """The one entry that a record holds, if the host turns out to be in its domain."""
         host = self.machine.host
         if not host or domain_of(self._read(BARE_METAL_HOST, host)) != record.domain:

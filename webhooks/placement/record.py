@@ -16,7 +16,7 @@ VERSION = 1
 _RECORD = ANNOTATIONS / RECORD_ANNOTATION
 
 
-class Record(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+class PlacementRecord(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     """Holds names and no namespace, so that a forged one cannot point outside the machine's."""
 
     version: int
@@ -31,6 +31,10 @@ class Record(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     uid: str = ""
     lacks_cluster_label: bool = False
 
+    @property
+    def is_of_a_later_release(self) -> bool:
+        return self.version > VERSION
+
     def text(self) -> str:
         return msgspec.json.encode(self).decode()
 
@@ -39,7 +43,7 @@ class _Versioned(msgspec.Struct):
     version: int
 
 
-def record_of(machine: Json) -> Record | None:
+def record_of(machine: Json) -> PlacementRecord | None:
     """None if absent or garbled. A later Keelhook's record reads as LEFT_ALONE."""
     text = text_at(_RECORD, machine)
     if not text:
@@ -47,8 +51,8 @@ def record_of(machine: Json) -> Record | None:
     try:
         version = msgspec.json.decode(text, type=_Versioned).version
         if version > VERSION:
-            return Record(version, Why.LEFT_ALONE)
-        return msgspec.json.decode(text, type=Record)
+            return PlacementRecord(version, Why.LEFT_ALONE)
+        return msgspec.json.decode(text, type=PlacementRecord)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
 
@@ -73,7 +77,7 @@ _NO_CLUSTER_LABEL = (
 )
 
 
-def in_words(record: Record) -> str:
+def in_words(record: PlacementRecord) -> str:
     wording = _NO_CLUSTER_LABEL if record.lacks_cluster_label else _CAUSES[record.reason]
     cause = wording.format(
         host=quote(record.host), domain=quote(record.domain), template=quote(record.template)

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial, wraps
 from itertools import islice
 
-from keelhook.objects.fields import ROOT, text_at
+from keelhook.objects.fields import NAME, ROOT, text_at
 from keelhook.webhooks.model.checks import (
     NO_NAMESPACE,
     namespace_is_known,
     repeats,
     stays_in_namespace,
 )
-from keelhook.webhooks.model.cluster import ObjectKey, Reads, prefetch
+from keelhook.webhooks.model.cluster import FactsMissing, ObjectKey, ReadFailed, Reads, prefetch
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
 from keelhook.webhooks.model.kinds import (
     BARE_METAL_HOST,
@@ -22,6 +22,7 @@ from keelhook.webhooks.model.kinds import (
 from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.selectors import label_value_faults
 from keelhook.webhooks.model.wording import nearest, quote
+from keelhook.webhooks.placement.class_patches import templates_with_patched_default
 from keelhook.webhooks.placement.entries import CLUSTER_NAME, LONGEST_NAME, Mapping
 from keelhook.webhooks.placement.machine import DOMAIN_LABEL, cluster_of
 from keelhook.webhooks.placement.mapping import (
@@ -38,10 +39,13 @@ from keelhook.webhooks.placement.references import (
     local_references,
     no_such_data_template,
 )
+from keelhook.webhooks.rules.cluster_api.cluster_classes import CLUSTER_CLASS
 
 _LONGEST_DOMAIN = 63
-#: Finding the nearest label is slow, so it is done for domains of this many characters in all.
-_SEARCH_BUDGET = 64
+#: A tenant chooses how many labels there are, and how long. Among more, none is suggested.
+_MOST_LABELS_SEARCHED = 256
+#: Comparing two names costs about the product of their lengths. This is for a whole mapping.
+_SEARCH_BUDGET = 20_000
 _EXAMPLE = "[{failureDomain: rack-1, dataTemplate: {name: rack-1-network}}]"
 
 Results = Iterator[Fault | NotChecked]
@@ -208,7 +212,8 @@ def data_templates_exist(template: MappedTemplate, context: Context) -> Results:
 
     A machine that is given a missing one waits for its data until that is created.
     `$(CLUSTER_NAME)` is filled from the template's label `cluster.x-k8s.io/cluster-name`, which
-    Cluster API puts on each cluster's copy of a ClusterClass's template.
+    Cluster API puts on each cluster's copy of a ClusterClass's template. `check` and `audit`
+    pass over a default that a patch of the class replaces.
     """
     if not template.mappings or not _brings_new_entries(mapping := template.mappings[0], context):
         return
@@ -222,6 +227,8 @@ def data_templates_exist(template: MappedTemplate, context: Context) -> Results:
     unseen = False
     for at, name in references:
         if context.cluster.get(METAL3_DATA_TEMPLATE, name, home) is not None:
+            continue
+        if at == DEFAULT / "name" and _class_replaces_default(context):
             continue
         if context.cluster.complete:
             yield Fault(at, no_such_data_template(name, home), value=name)
@@ -246,18 +253,30 @@ def domains_have_hosts(template: MappedTemplate, context: Context) -> Results:
         return
     home = context.request.namespace
     labelled = context.cluster.label_values(BARE_METAL_HOST, home, DOMAIN_LABEL)
+    searched = labelled if len(labelled) <= _MOST_LABELS_SEARCHED else ()
     # A domain that has its own entry is not what another entry meant.
-    unmapped = set(labelled) - {entry.failure_domain for entry in mapping.entries}
-    budget = _SEARCH_BUDGET
+    unmapped = set(searched) - {entry.failure_domain for entry in mapping.entries}
+    budget, characters = _SEARCH_BUDGET, sum(map(len, unmapped))
     for where, entry in islice(mapping.located(), MOST_ENTRIES):
         if (domain := entry.failure_domain) and domain not in labelled:
-            budget -= len(domain)
+            budget -= len(domain) * characters
             meant = nearest(domain, unmapped) if budget >= 0 else None
             fix = (
                 f"did you mean {quote(meant)}?" if meant else f"label its hosts with {DOMAIN_LABEL}"
             )
             message = f"no host in {quote(home)} is in the failure domain {quote(domain)}; {fix}"
             yield Fault(where / "failureDomain", message, value=domain)
+
+
+def _class_replaces_default(context: Context) -> bool:
+    request = context.request
+    if not (request.stored or request.from_file):
+        return False  # A list of the tenant's classes is too much to read for a warning.
+    try:
+        classes = context.cluster.list(CLUSTER_CLASS, request.namespace)
+    except (FactsMissing, ReadFailed):
+        return False
+    return text_at(NAME, request.object) in templates_with_patched_default(classes)
 
 
 def _brings_new_entries(mapping: Mapping, context: Context) -> bool:

@@ -93,9 +93,13 @@ def test_a_waiting_machine_that_is_moved_brings_it_along():
 def test_a_foreign_entry_does_not_become_a_local_one_by_being_carried():
     guess = create(machine(), [template([entry("rack-2", namespace="core")])])
 
-    after = update(guess, {HOST: "edge/h2"}, HOSTS)
+    (refusal,) = mutate(edited(guess, {HOST: "edge/h2"}), old=guess, cluster=HOSTS).findings
 
-    assert (chosen(after), record(after)["reason"]) == ("net-default", "MappingUnusable")
+    assert refusal.refuses
+    assert refusal.message.endswith(
+        '"workers" maps failure domain "rack-2" to no usable data template; '
+        "the template is gone, so create it again, corrected, or replace the machine"
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,7 +114,7 @@ def test_a_foreign_entry_does_not_become_a_local_one_by_being_carried():
         pytest.param('{"x":' + "[" * 15000, id="deep"),
     ],
 )
-def test_a_faulty_one_on_a_new_machine_gives_the_default(text):
+def test_a_faulty_one_on_a_new_machine_is_not_followed(text):
     after = create(machine(annotations={HOST: "edge/h2", CARRIED: text}), HOSTS)
 
     assert after["spec"]["dataTemplate"] == {"name": "net-default"}

@@ -32,10 +32,11 @@ CASES = {
     ),
     "a host that does not exist": (ON_HOST, None, RACKS, "default", "", Why.HOST_NOT_FOUND),
     "the template is gone": (ON_HOST, "rack-2", GONE, "default", "rack-2", Why.TEMPLATE_GONE),
-    "the first of a repeated domain": (
+    "a domain with two data templates": (
         *(ON_HOST, "a", [entry("a", "first"), entry("a", "second")]),
-        *("first", "a", Why.HOST),
+        *("default", "a", Why.MAPPING_UNUSABLE),
     ),
+    "a repeated entry": (ON_HOST, "a", [entry("a"), entry("a")], "net-a", "a", Why.HOST),
     "an entry in the same namespace": (
         *(ON_HOST, "a", [entry("a", namespace="edge")]),
         *("net-a", "a", Why.HOST),

@@ -234,11 +234,36 @@ def test_a_moved_machine_is_untouched_before_its_claim_follows(paused):
     assert (later["spec"], record(later)) == (placed()["spec"], record(placed()))
 
 
-def test_a_machine_created_paused_is_not_placed_later():
+@pytest.mark.parametrize(
+    "writes",
+    [
+        pytest.param([{PAUSED: None}, {HOST: "edge/h2"}], id="resumed first"),
+        pytest.param([{PAUSED: None, HOST: "edge/h2"}], id="both at once"),
+        pytest.param([{HOST: "edge/h2"}, {PAUSED: None}], id="resumed afterwards"),
+    ],
+)
+@pytest.mark.parametrize(
+    "original", [machine, lambda: edited(placed(), {HOST: None})], ids=["new", "a copy"]
+)
+def test_a_machine_created_paused_is_placed_when_it_gets_a_host(original, writes):
+    obj = create(edited(original(), {PAUSED: ""}), uid="uid-2")
+    for annotations in writes:
+        obj = update(obj, annotations)
+
+    assert (chosen(obj), record(obj)["uid"]) == ("net-rack-2", "uid-2")
+    assert chosen(update(obj, {HOST: "edge/h9"})) == "net-default"
+
+
+def test_a_resumed_machine_outlives_its_template():
     resumed = update(create(machine(annotations={PAUSED: ""})), {PAUSED: None})
 
-    assert record(resumed) == {"version": 1, "reason": "LeftAlone"}
-    assert chosen(update(resumed, {HOST: "edge/h2"})) == "net-default"
+    assert chosen(update(resumed, {HOST: "edge/h2"}, HOSTS)) == "net-rack-2"
+
+
+def test_a_machine_created_paused_with_its_host_stays_untouched():
+    resumed = update(create(machine(annotations={PAUSED: "", HOST: "edge/h2"})), {PAUSED: None})
+
+    assert (chosen(resumed), record(resumed)) == ("net-default", None)
 
 
 def test_a_later_versions_record_is_respected():
@@ -283,7 +308,7 @@ def test_a_foreign_default_is_left_for_the_rule_to_refuse():
     )
 
 
-def test_an_unreadable_stored_mapping_gives_the_default_and_a_warning():
+def test_an_unreadable_stored_mapping_warns_while_there_is_no_host():
     mutation = mutate(machine(), cluster=[template("rack-1: net", form="annotation")])
 
     message = (
@@ -310,6 +335,9 @@ def test_any_history_stays_in_the_namespace_and_a_second_call_changes_nothing(hi
     for on_host, paused, forged, spec, claimed in history:
         cluster = [*faulty, *[claim()] * claimed]
         new = edited(old or machine(failureDomain="rack-1"), on_host | paused | forged, **spec)
+        if not mutate(new, old=old, cluster=cluster).allowed:
+            assert on_host == {HOST: "edge/h1"}
+            continue
         stored = mutated(new, old=old, cluster=cluster)
         again = mutate(stored, old=old, cluster=cluster)
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keelhook.webhooks.model.cluster import ObjectSet
-from keelhook.webhooks.placement.entries import Unreadable
-from keelhook.webhooks.placement.mapping import parse_entries
+from keelhook.webhooks.placement.annotation import parse_annotation
+from keelhook.webhooks.placement.mapping import AS_ANNOTATION, mapping_of
 from tests.support.judging import findings, validate
 from tests.webhooks.placement.objects import (
     LABEL,
@@ -156,9 +156,7 @@ def test_text_that_is_no_list_is_denied_with_an_example(case):
     ],
 )
 def test_spellings_of_one_entry(text):
-    assert [(e.failure_domain, e.name, e.namespace) for e in parse_entries(text)] == [
-        ("1", "net", "")
-    ]
+    assert [*mapping_of(template(text, form="annotation")).entries] == [("1", "net", "")]
 
 
 PIECES = [
@@ -176,11 +174,10 @@ PIECES = [
 
 @given(st.lists(st.sampled_from([*PIECES, *"[]{},a1~&*'\t\ud800"])).map("".join))
 def test_any_text_gives_entries_or_a_reason(text):
-    try:
-        outcome = all(isinstance(e.name, str) for e in parse_entries(text))
-    except Unreadable as error:
-        outcome = str(error)
-    assert outcome
+    mapping = parse_annotation(AS_ANNOTATION, text, 1200)
+
+    assert all(isinstance(e.name, str) for e in mapping.entries)
+    assert not (mapping.problem and mapping.entries)
 
 
 def test_an_annotation_that_the_field_overrides_is_still_judged():

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 import pytest
 
-from tests.support.judging import findings, validate
+from tests.support.judging import findings, mutate, validate
 from tests.webhooks.placement.objects import (
     CARRIED,
     HOST,
@@ -52,7 +52,7 @@ def stored(text):
         (GUESS, "bare", CLUSTER, "net-default"),
         (WAITING, "h1", CLUSTER, "net-rack-1"),
         (PLACED, "h1", CLUSTER, "net-rack-1"),
-        (LEFT_ALONE, "h1", CLUSTER, "net-default"),
+        (LEFT_ALONE, "h1", CLUSTER, "net-rack-1"),
         pytest.param(GUESS, "h1", HOSTS, "net-rack-1", id="no template, but the guess was right"),
         pytest.param(GUESS, "h2", HOSTS, "net-default", id="no template, and the guess was wrong"),
         pytest.param(PLACED, "h2", HOSTS, "net-rack-2", id="no template, and the same host"),
@@ -119,7 +119,8 @@ def test_a_released_replica_can_read_the_record(case):
 
 def on_host_in(domain, text):
     cluster = [template(text, form="annotation"), host("h", domain)]
-    return chosen(create(machine(annotations={HOST: "edge/h"}), cluster))
+    obj = machine(annotations={HOST: "edge/h"})
+    return chosen(create(obj, cluster)) if mutate(obj, cluster=cluster).allowed else "refused"
 
 
 @pytest.mark.parametrize("word", ["y", "Y", "n", "N", "08", "019", "1e3", "1.5e3", "0o17", "0X1F"])
@@ -138,7 +139,7 @@ def test_a_word_that_kubectl_would_not_take_for_text_still_places(word):
 def test_a_word_that_always_needed_quotes_places_only_with_them(word):
     text = "- {failureDomain: %s, dataTemplate: {name: net}}"
 
-    assert on_host_in(word, text % word) == "net-default"
+    assert on_host_in(word, text % word) == "refused"
     assert on_host_in(word, text % f"'{word}'") == "net"
 
 
