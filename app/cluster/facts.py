@@ -121,12 +121,12 @@ def _get(kind: Kind, name: str, namespace: str | None) -> Get:
     return Get(kind, name, namespace if kind.namespaced else None)
 
 
-def failure(read: Read, cause: object) -> ReadFailed | FactsMissing:
+def failure(read: Read, cause: object) -> ReadFailed:
     if isinstance(read, MayRead):
-        # Release 0.1.0's ClusterRole grants no access review, and an upgrade of the image alone
-        # must not refuse an administrator's write. No tenant can bring this 403 about.
-        error = FactsMissing if getattr(cause, "status", None) == 403 else ReadFailed
-        return error(f"cannot ask for the writer's rights: {cause}")
+        if getattr(cause, "status", None) == 403:
+            fix = "an administrator must let it create SubjectAccessReviews (`keelhook install`)"
+            return ReadFailed(f"Keelhook may not ask for the writer's rights; {fix}")
+        return ReadFailed(f"cannot ask for the writer's rights: {cause}")
     if isinstance(read, Get):
         return ReadFailed(f'cannot read {read.kind.name} "{read.name}": {cause}')
     return ReadFailed(f"cannot list {read.kind.plural}: {cause}")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.apiserver.installs import MACHINES, Cli, as_found, leftovers, machine_crds
 from tests.apiserver.replicas import Pods, local_service, no_write_fails
-from tests.support.api import eventually
+from tests.support.api import Refused, eventually
 from tests.support.shared import ROOT
 from tests.support.stage import upstream_crds
 from tests.webhooks.rules.examples import EXAMPLES
@@ -16,7 +16,7 @@ RELEASE = "6b0546c"
 #: The first argument is the port of the Service, for which a local proxy stands in.
 RELEASED_MAIN = """
 import sys
-from keelhook.tools.cli import main
+from keelhook.app.cli import main
 from keelhook.manifests import deployment
 deployment.SERVICE_PORT = int(sys.argv.pop(1))
 main()
@@ -68,7 +68,8 @@ def test_first_the_image_and_then_the_rest(
         pods.start(1)
         pods.terminate(old)
         pods.terminate(last_old)
-        assert "the writer's rights are not known here" in warnings_for_identity()
+        with pytest.raises(Refused, match="may not ask for the writer's rights"):
+            warnings_for_identity()
         assert (
             "ClusterRole keelhook lacks rights that the rules need: globalinclusterippools,"
             " inclusterippools, ippools, subjectaccessreviews",

@@ -1,9 +1,10 @@
-"""Kubernetes label selectors: whether one is valid, and what it matches."""
+"""The view of a Kubernetes label selector, and the faults that make one invalid."""
 
 from collections.abc import Iterator, Mapping
 
 from keelhook.objects import names
 from keelhook.objects.fields import ROOT, Field
+from keelhook.objects.selectors import SelectorTerm
 from keelhook.webhooks.model.faults import Fault, Reason, one_of
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
@@ -17,11 +18,6 @@ class Requirement(View):
     operator: str = ""
     values: list[str] = []
 
-    def holds(self, labels: Mapping[str, str]) -> bool:
-        if self.operator in ("In", "NotIn"):
-            return (labels.get(self.key) in self.values) == (self.operator == "In")
-        return (self.key in labels) == (self.operator == "Exists")
-
 
 class Selector(View):
     match_labels: dict[str, str] = {}
@@ -32,8 +28,14 @@ class Selector(View):
         return not self.match_labels and not self.match_expressions
 
     @property
+    def terms(self) -> Iterator[SelectorTerm]:
+        yield from (SelectorTerm(key, "In", (value,)) for key, value in self.match_labels.items())
+        for each in self.match_expressions:
+            yield SelectorTerm(each.key, each.operator, each.values)
+
+    @property
     def keys(self) -> set[str]:
-        return {*self.match_labels, *(term.key for term in self.match_expressions)}
+        return {term.key for term in self.terms}
 
     @property
     def is_valid(self) -> bool:
@@ -41,9 +43,7 @@ class Selector(View):
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         """For a valid selector. An empty one matches everything."""
-        return all(labels.get(key) == value for key, value in self.match_labels.items()) and all(
-            requirement.holds(labels) for requirement in self.match_expressions
-        )
+        return all(term.holds(labels) for term in self.terms)
 
     def faults(self, where: Field) -> Iterator[Fault]:
         for key, value in self.match_labels.items():

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from keelhook.objects.fields import LABELS, map_at
+from keelhook.objects.selectors import SelectorTerm
 from keelhook.tools.check.policies.definitions import MatchResources, ResourceRule
 from keelhook.tools.check.policies.inputs import PolicyInput
 from keelhook.tools.check.policies.writes import AdmittedWrite
 from keelhook.webhooks.model.cluster import FactsMissing
 from keelhook.webhooks.model.kinds import NAME_LABEL
-from keelhook.webhooks.model.selectors import Requirement, Selector
+from keelhook.webhooks.model.selectors import Selector
 
 #: Raises FactsMissing when the answer is not known.
 _Test = Callable[[], object]
@@ -56,7 +57,7 @@ def selects(selector: Selector, obj: PolicyInput) -> bool:
     """Raises FactsMissing if the answer depends on a label that is not known."""
     labels = {key: value or "" for key, value in map_at(LABELS, obj.value).items()}
 
-    def holds(term: Requirement) -> bool:
+    def holds(term: SelectorTerm) -> bool:
         # A namespace's name is known even where the Namespace is not.
         is_name = term.key == NAME_LABEL and term.key in labels and not obj.from_file
         shallow = term.operator in ("Exists", "DoesNotExist")
@@ -65,11 +66,7 @@ def selects(selector: Selector, obj: PolicyInput) -> bool:
             raise FactsMissing(why)
         return term.holds(labels)
 
-    equal = (
-        Requirement(key=key, operator="In", values=[value])
-        for key, value in selector.match_labels.items()
-    )
-    return _all_hold(partial(holds, term) for term in (*equal, *selector.match_expressions))
+    return _all_hold(partial(holds, term) for term in selector.terms)
 
 
 def _covers(rule: ResourceRule, write: AdmittedWrite) -> bool:

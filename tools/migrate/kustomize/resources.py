@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from keelhook.objects.documents.document import Document
 from keelhook.objects.paths import Json, read
+from keelhook.objects.selectors import SelectorTerm
 from keelhook.objects.variables import holds_variable
 
 _PLAIN_NAME = re.compile(r"[\w.-]+")
@@ -119,16 +120,19 @@ class Selector(NamedTuple):
 
 
 def _satisfies(labels: Any, selector: str) -> bool:
+    given = labels.items() if isinstance(labels, dict) else ()
+    as_text = {key: str(value) for key, value in given if value is not None}
+    return all(term.holds(as_text) for term in _terms(selector))
+
+
+def _terms(selector: str) -> Iterator[SelectorTerm]:
     for negated, key, comparison, value, membership, values in _REQUIREMENT.findall(selector):
-        found = read(labels, (key,))
+        excludes = negated or comparison == "!=" or membership == "notin"
         if comparison or membership:
             choices = [value] if comparison else [each.strip() for each in values.split(",")]
-            holds = found is not None and str(found) in choices
+            yield SelectorTerm(key, "NotIn" if excludes else "In", choices)
         else:
-            holds = found is not None
-        if holds == bool(negated or comparison == "!=" or membership == "notin"):
-            return False
-    return True
+            yield SelectorTerm(key, "DoesNotExist" if excludes else "Exists")
 
 
 class Resources:

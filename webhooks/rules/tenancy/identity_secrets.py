@@ -24,9 +24,9 @@ def writer_may_read_secret(secret: Reference, context: Context) -> Iterator[Faul
     """An Azure or OpenStack identity names a Secret elsewhere only if its writer may read it.
 
     The provider reads that Secret with its own rights, so a tenant could otherwise spend another
-    tenant's credentials. Keelhook asks the API server whether the writer may `get` the Secret.
-    A file or a stored object has no writer, so there this only warns. A reference that an update
-    leaves alone is not judged again.
+    tenant's credentials. Keelhook asks the API server whether the writer may `get` the Secret,
+    and refuses the write if it gets no answer. A file or a stored object has no writer, so there
+    this only warns. A reference that an update leaves alone is not judged again.
     """
     request = context.request
     if not secret.name or secret.namespace in ("", request.namespace):
