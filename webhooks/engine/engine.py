@@ -1,6 +1,6 @@
 """Request to verdict or patch: the one engine behind `serve`, `check` and `audit`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -20,7 +20,7 @@ from keelhook.webhooks.engine.types import KnownKinds
 from keelhook.webhooks.model import shape
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster, NoCluster, WouldBlock
-from keelhook.webhooks.model.rule import Context, Event, Mutator, Refusal, Request, Rule
+from keelhook.webhooks.model.rule import Context, Event, Mutator, Refusal, Request
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.verdict import Finding, Mutation, Severity, Verdict
 
@@ -31,21 +31,12 @@ class Engine:
     def __init__(
         self,
         settings: Settings | None = None,
-        rules: Sequence[Rule[Any]] | None = None,
-        mutators: Sequence[Mutator] | None = None,
         *,
         catalog: Catalog = BUILT_IN,
         registry: Registry = METAL3,
         most_findings: int | None = None,
     ) -> None:
-        """`rules` and `mutators`, where given, take the place of the catalog's.
-
-        A rule is stopped once it has given `most_findings`.
-        """
-        if rules is not None:
-            catalog = replace(catalog, rules=rules)
-        if mutators is not None:
-            catalog = replace(catalog, mutators=mutators)
+        """A rule is stopped once it has given `most_findings`."""
         self.catalog = catalog
         self.settings = settings or Settings()
         self.modes = ModeTable(catalog.by_id.values(), self.settings).modes
