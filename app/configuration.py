@@ -1,9 +1,9 @@
 """Read the configuration file, and follow its changes."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -47,32 +47,69 @@ def parse_settings(data: bytes, source: str, catalog: Catalog = BUILT_IN) -> Set
     return Settings.model_validate(document.value)
 
 
+class Refusal(NamedTuple):
+    #: Empty if the file could not be read.
+    text: bytes
+    reason: str
+
+
 class SettingsFile:
     """The last good settings of a file that may change."""
 
     def __init__(self, path: Path, catalog: Catalog = BUILT_IN) -> None:
         self._path = path
         self._catalog = catalog
-        self._seen: bytes | None = _read(path)
-        self.settings = parse_settings(self._seen, str(path), catalog)
-        self.healthy = True
+        self._settings: Settings | None = None
+        #: The text that the settings came from.
+        self.good: bytes | None = None
+        #: Set while the file holds something else.
+        self.refusal: Refusal | None = None
+        self._load()
+
+    @property
+    def settings(self) -> Settings:
+        """Raises UserError if there never were any: the defaults might admit too much."""
+        if self._settings is None:
+            assert self.refusal
+            raise UserError(self.refusal.reason)
+        return self._settings
+
+    def fall_back(self, read_last_good: Callable[[], bytes | None]) -> None:
+        """Starts from another's copy, if the file is of no use and the copy is."""
+        if self.refusal is None or (text := read_last_good()) is None:
+            return
+        try:
+            self._settings, self.good = parse_settings(text, "its copy", self._catalog), text
+        except UserError as error:
+            _log.error("the last good configuration is of no use either: %s", error)
+        else:
+            reason = self.refusal.reason
+            _log.error("the configuration is invalid; starting on the last good one: %s", reason)
 
     def reload(self) -> bool:
         """Whether there are new settings. Contents are compared: a ConfigMap swaps symlinks."""
-        before, self._seen = self._seen, None
-        try:
-            self._seen = _read(self._path)
-            if self._seen == before:
-                return False
-            self.settings = parse_settings(self._seen, str(self._path), self._catalog)
-        except UserError as error:
-            if self._seen != before:
-                _log.error("the configuration is invalid; keeping the last good one: %s", error)
-            self.healthy = False
+        before = self.good, self.refusal
+        self._load()
+        if (self.good, self.refusal) == before:
             return False
-        _log.info("reloaded the configuration")
-        self.healthy = True
-        return True
+        if self.refusal:
+            reason = self.refusal.reason
+            _log.error("the configuration is invalid; keeping the last good one: %s", reason)
+        else:
+            _log.info("reloaded the configuration")
+        return self.good != before[0]
+
+    def _load(self) -> None:
+        text = b""
+        try:
+            text = _read(self._path)
+            if text and self.refusal and text == self.refusal.text:
+                return
+            if text != self.good:
+                self._settings = parse_settings(text, str(self._path), self._catalog)
+            self.good, self.refusal = text, None
+        except UserError as error:
+            self.refusal = Refusal(text, str(error))
 
 
 def _read(path: Path) -> bytes:

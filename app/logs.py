@@ -2,12 +2,23 @@
 
 import json
 import logging
+import os
 import traceback
 from datetime import UTC, datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 _STANDARD = {*logging.makeLogRecord({}).__dict__, "message", "asctime", "color_message"}
+#: It carries the level to the worker process, too.
+LEVEL_VARIABLE = "KEELHOOK_LOG_LEVEL"
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
 
 
 class JsonFormatter(logging.Formatter):
@@ -28,10 +39,15 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(entry, default=str)
 
 
-def log_as_json() -> None:
+def log_as_json(level: LogLevel | None = None) -> None:
+    """With no level, that of the process that started this one."""
+    level = level or LogLevel(os.environ.get(LEVEL_VARIABLE, LogLevel.INFO))
+    os.environ[LEVEL_VARIABLE] = level
+    number = logging.getLevelNamesMapping()[level.name]
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
-    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("keelhook").setLevel(logging.INFO)
+    # Libraries stay at warnings, since their debug lines quote URLs, tokens and objects.
+    logging.basicConfig(level=max(number, logging.WARNING), handlers=[handler], force=True)
+    logging.getLogger("keelhook").setLevel(number)
     # Its retries are reported by whoever made the call, if they fail.
     logging.getLogger("urllib3").setLevel(logging.ERROR)

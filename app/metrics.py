@@ -53,6 +53,7 @@ class Metrics:
         )
         self.durations = {route: durations.labels(route) for route in ROUTES}
         self.findings = counter("findings", "Findings at admission.", "rule", "severity")
+        self.conversion_failures = counter("conversion_failures", "Conversion reviews that failed.")
         self.notes_left_out = counter("notes_left_out", "Notes that did not fit in annotations.")
         self.placements = counter("placements", "Placement decisions.", "reason")
         self.bad_requests = counter("bad_requests", "Requests that were refused unread.", "code")

@@ -10,6 +10,7 @@ import os
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,17 +21,20 @@ from keelhook.app.http.connection import RECEIVE_SECONDS
 from keelhook.app.http.endpoint import ReviewEndpoint
 from keelhook.app.http.reviews import Reviews
 from keelhook.app.http.server import Server, listen
-from keelhook.app.logs import log_as_json
+from keelhook.app.logs import LogLevel, log_as_json
 from keelhook.app.metrics import Metrics
 from keelhook.app.plugins import load_catalog
+from keelhook.app.starting import outlasting_outages
 from keelhook.app.tls.certificates import open_certificates
 from keelhook.conversion import Registry, built_in_registry
 from keelhook.objects.documents.sources import load_objects
+from keelhook.objects.errors import UserError
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.settings import Settings
 
 if TYPE_CHECKING:
     from keelhook.app.cluster.client import Client
+    from keelhook.app.last_good import LastGood
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +55,9 @@ class ServeOptions:
     context: str | None = None
     objects: Sequence[Path] = ()
     config: Path | None = None
+    #: The ConfigMap, as NAMESPACE/NAME, for a copy of the last `config` that was valid.
+    last_good_config: str | None = None
+    log_level: LogLevel = LogLevel.INFO
     shutdown_delay: int = 3
     #: Seconds between looks at the certificate, and at the configuration file.
     cert_check_interval: float = 5.0
@@ -60,12 +67,12 @@ class ServeOptions:
 
 
 def run(options: ServeOptions) -> None:
-    log_as_json()
+    log_as_json(options.log_level)
     _share_one_heap()
     catalog, registry = load_catalog(), built_in_registry()
-    settings_file = SettingsFile(options.config, catalog=catalog) if options.config else None
-    settings = settings_file.settings if settings_file else Settings()
     client = _connect(options)
+    settings_file, last_good = _open_configuration(options, catalog, client)
+    settings = settings_file.settings if settings_file else Settings()
     metrics = Metrics(registry)
     with contextlib.ExitStack() as stack:
         if client is None:
@@ -74,7 +81,8 @@ def run(options: ServeOptions) -> None:
             last_steps: list[Callable[[], Awaitable[None]]] = []
         else:
             reviews, last_steps = _live_reviews(stack, client, settings, catalog, registry, metrics)
-        certificates = open_certificates(
+        opening = partial(
+            open_certificates,
             folder=options.cert_dir or (None if options.cert_secret else default_cert_dir()),
             hosts=_certificate_hosts(options),
             client=client,
@@ -83,10 +91,12 @@ def run(options: ServeOptions) -> None:
             client_ca=options.client_ca,
             registry=registry,
         )
+        certificates = outlasting_outages(opening)
         metrics.certificate_expiry.set_function(lambda: certificates.expires_at().timestamp())
         stack.enter_context(_every(options.cert_check_interval, certificates.refresh))
         if settings_file is not None:
-            reload = _reloader(settings_file, reviews, metrics)
+            metrics.config_reload_ok.set_function(lambda: settings_file.refusal is None)
+            reload = _reloader(settings_file, reviews, last_good)
             stack.enter_context(_every(options.config_check_interval, reload))
         endpoint = ReviewEndpoint(
             reviews, metrics, needs_client_certificate=options.client_ca is not None
@@ -126,6 +136,23 @@ def _connect(options: ServeOptions) -> Client | None:
     return client
 
 
+def _open_configuration(
+    options: ServeOptions, catalog: Catalog, client: Client | None
+) -> tuple[SettingsFile | None, LastGood | None]:
+    file = SettingsFile(options.config, catalog) if options.config else None
+    if file is None or options.last_good_config is None:
+        return file, None
+    if client is None:
+        raise UserError("--last-good-config needs a cluster; add --kubeconfig")
+    from keelhook.app.last_good import LastGood
+
+    last_good = LastGood(client, options.last_good_config)
+    file.fall_back(partial(outlasting_outages, last_good.read))
+    # Even a replica that cannot start leaves word of why, for `status`.
+    last_good.save(file.good, file.refusal)
+    return file, last_good
+
+
 def _live_reviews(
     stack: contextlib.ExitStack,
     client: Client,
@@ -157,11 +184,14 @@ def _certificate_hosts(options: ServeOptions) -> list[str]:
     return [*dict.fromkeys([*options.cert_hosts, *(_LOOPBACK if local else [options.host])])]
 
 
-def _reloader(file: SettingsFile, reviews: Reviews, metrics: Metrics) -> Callable[[], None]:
+def _reloader(
+    file: SettingsFile, reviews: Reviews, last_good: LastGood | None
+) -> Callable[[], None]:
     def reload() -> None:
         if file.reload():
             reviews.configure(file.settings)
-        metrics.config_reload_ok.set(file.healthy)
+        if last_good is not None:
+            last_good.save(file.good, file.refusal)
 
     return reload
 

@@ -23,6 +23,7 @@ class Answer(msgspec.Struct, gc=False):
     #: The kind and new apiVersion of each object that a ConversionReview converted.
     conversions: Sequence[tuple[str, str]] = ()
     notes_left_out: int = 0
+    conversion_failed: bool = False
 
 
 class BadRequest(Exception):

@@ -82,4 +82,7 @@ def answer(review: ConversionReview, registry: Registry) -> Answer:
         message = f"objects[{len(converted)}]: {error}"
         response["result"] = {"status": "Failure", "message": message}
     body = _encode({"apiVersion": review.api_version, "kind": review.kind, "response": response})
-    return Answer(body, conversions=counted, notes_left_out=notes_left_out)
+    failed = "convertedObjects" not in response
+    return Answer(
+        body, conversions=counted, notes_left_out=notes_left_out, conversion_failed=failed
+    )

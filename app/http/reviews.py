@@ -122,12 +122,18 @@ class Reviews:
             for finding in answer.findings:
                 metrics.findings.labels(*finding).inc()
             _log.info(answer.outcome, extra=answer.subject)
+        elif _log.isEnabledFor(logging.DEBUG):
+            _log.debug(
+                answer.outcome or "answered", extra={"route": route, "status": answer.status}
+            )
         for mutator, obj, event in answer.events:
             metrics.count_event(mutator, event.reason)
             if self._submit_event is not None:
                 self._submit_event(obj, event)
         for conversion in answer.conversions:
             metrics.conversions[conversion].inc()
+        if answer.conversion_failed:
+            metrics.conversion_failures.inc()
         if answer.notes_left_out:
             metrics.notes_left_out.inc(answer.notes_left_out)
         return answer

@@ -131,12 +131,38 @@ def test_a_bad_reload_keeps_the_last_good_settings_and_says_so_once(tmp_path, ca
 
     path.write_text(HEAD + "rules: {well-formed: maybe}")
     assert [file.reload(), file.reload()] == [False, False]
-    assert (file.healthy, file.settings.rules) == (False, {"well-formed": "warn"})
+    assert file.settings.rules == {"well-formed": "warn"}
+    assert '"maybe" is not a mode' in file.refusal.reason
     assert caplog.text.count("keeping the last good one") == 1
 
     path.write_text(HEAD + "rules: {well-formed: audit}")
     assert file.reload()
-    assert (file.healthy, file.settings.rules) == (True, {"well-formed": "audit"})
+    assert (file.refusal, file.settings.rules) == (None, {"well-formed": "audit"})
+
+
+def test_a_bad_file_starts_on_the_copy_until_it_is_mended(tmp_path, caplog):
+    path = tmp_path / "config.yaml"
+    path.write_text(HEAD + "rules: {wellformed: audit}")
+    file = SettingsFile(path)
+
+    file.fall_back(lambda: f"{HEAD}rules: {{well-formed: warn}}".encode())
+
+    assert (file.reload(), file.settings.rules) == (False, {"well-formed": "warn"})
+    assert caplog.text.count('did you mean "well-formed"?') == 1
+    path.write_text(HEAD + "rules: {well-formed: audit}")
+    assert (file.reload(), file.settings.rules) == (True, {"well-formed": "audit"})
+
+
+@pytest.mark.parametrize("copy", [None, b"rules: 3"], ids=["no copy", "a useless copy"])
+def test_the_defaults_never_stand_in_for_a_bad_file(tmp_path, copy):
+    path = tmp_path / "config.yaml"
+    path.write_text(HEAD + "rules: {wellformed: audit}")
+    file = SettingsFile(path)
+
+    file.fall_back(lambda: copy)
+
+    with pytest.raises(UserError, match='"wellformed" is no rule'):
+        _ = file.settings
 
 
 def test_the_manuals_example_is_valid():

@@ -88,11 +88,26 @@ def test_logs_name_the_request_and_the_rule_but_quote_nothing(webhook, http):
     assert "core" not in json.dumps(lines)
 
 
+@pytest.mark.parametrize(
+    ("level", "expected"),
+    [("debug", ["allowed", "denied"]), ("INFO", ["denied"]), ("warning", [])],
+)
+def test_the_log_level_chooses_the_reviews_that_are_logged(tmp_path, level, expected):
+    with LocalWebhook(tmp_path, ["--log-level", level]) as webhook, https_client(webhook) as http:
+        http.post("/validate", json=admission_review(machine()))
+        borrow(http)
+
+    messages = [json.loads(line)["message"] for line in webhook.log.read_text().splitlines()]
+
+    assert [message for message in messages if message in ("allowed", "denied")] == expected
+
+
 def test_metrics_count_and_take_no_label_from_a_caller(http):
     borrow(http)
     http.post("/validate-stranger", json=admission_review({"apiVersion": "v1", "kind": "Stranger"}))
     http.post("/convert", json=conversion_review([machine()] * 3, V1BETA1))
     http.post("/convert", content=b"")
+    http.post("/convert", json=conversion_review(["no object"], V1BETA1))
 
     assert metric(http, "admissions_total", route="validate", verdict="denied") == 1
     assert metric(http, "admissions_total", route="validate", verdict="allowed") == 1
@@ -101,6 +116,7 @@ def test_metrics_count_and_take_no_label_from_a_caller(http):
     )
     assert metric(http, "conversions_total", kind="Metal3Machine", to="v1beta1") == 3
     assert metric(http, "request_duration_seconds_count", route="validate") == 2
+    assert metric(http, "conversion_failures_total") == 1
     assert metric(http, "bad_requests_total", code="400") == 1
     assert metric(http, "certificate_expiry_timestamp_seconds") > 1.7e9
     assert "stranger" not in http.get("/metrics").text.lower()

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from keelhook.app.logs import LEVEL_VARIABLE, LogLevel
+from keelhook.app.starting import end_at_once_on_sigterm
 from keelhook.objects.errors import UserError
 from keelhook.tools.cli.cluster_options import Context
 
@@ -43,6 +45,18 @@ def serve(
         Option(help="Read hosts, templates, identities and namespaces from files. Repeatable."),
     ] = None,
     config: Annotated[Path | None, Option(help="Rule settings, reloaded on change.")] = None,
+    last_good_config: Annotated[
+        str | None,
+        Option(
+            metavar="NAMESPACE/NAME",
+            envvar="KEELHOOK_LAST_GOOD_CONFIG",
+            help="Keep a copy of --config in this ConfigMap, and start on it if --config is wrong.",
+        ),
+    ] = None,
+    log_level: Annotated[
+        LogLevel,
+        Option(envvar=LEVEL_VARIABLE, case_sensitive=False, help="The least that is logged."),
+    ] = LogLevel.INFO,
     shutdown_delay: Annotated[
         int, Option(min=0, help="Seconds to keep serving after SIGTERM.")
     ] = 3,
@@ -55,6 +69,7 @@ def serve(
         flag = "--kubeconfig" if kubeconfig else "--context"
         raise UserError(f"{flag} and --objects exclude each other; give one")
 
+    end_at_once_on_sigterm()
     from keelhook.app.serve import ServeOptions, run
 
     run(
@@ -70,6 +85,8 @@ def serve(
             context=context,
             objects=objects or [],
             config=config,
+            last_good_config=last_good_config,
+            log_level=log_level,
             shutdown_delay=shutdown_delay,
             cert_check_interval=cert_check_interval,
         )
