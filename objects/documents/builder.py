@@ -155,11 +155,12 @@ class Builder:
     def _alias(self, event: Any, offset: int) -> tuple[Any, Spot]:
         name, at = event.anchor, event.start_mark.index
         if name not in self._anchors:
-            message = f"*{name[:60]} has no anchor above it in its document; if text, quote it"
+            # The name is not quoted, since it may be a password that starts with *.
+            message = "this *alias has no anchor above it in its document; if text, quote it"
             raise self._source.error(message, at)
         anchored = self._anchors[name]
         if anchored is None:
-            raise self._source.error(f"*{name[:60]} is used inside its own anchor", at)
+            raise self._source.error("this *alias is used inside its own anchor", at)
         return self._copy(anchored[0], len(self._path), at), moved(anchored[1], offset)
 
     def _copy(self, value: Any, depth: int, offset: int) -> Any:

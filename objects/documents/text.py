@@ -10,7 +10,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
-_SECRET = re.compile(r"kind\W+Secret\b")
+# The kind may have an anchor or a tag, or be misspelt. A patch may name none.
+_SECRET = re.compile(r"kind\W++(?:\w++\s++)?secret(?:list)?\b|stringData|secretGenerator", re.I)
 LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -78,7 +79,7 @@ class Source:
 
     @cached_property
     def lines_with_secrets(self) -> frozenset[int]:
-        """The lines that say `kind: Secret`, also in text that cannot be parsed."""
+        """The lines that mark a Secret, as `kind: Secret` does, also in text that cannot be parsed."""
         return frozenset(self.position(found.start())[0] for found in _SECRET.finditer(self.text))
 
     @cached_property

@@ -82,6 +82,7 @@ def creations(api, crd, version, mutator):
 def compare(cases, folder, **options):
     (folder / "objects.json").write_text(json.dumps([obj for obj, _ in cases]))
     report = check_paths([folder / "objects.json"], CheckOptions(settings=SCHEMA_ALONE, **options))
+    report.accept_unchecked()
     counts, disagreements = Counter(), []
     for (obj, why), result in zip(cases, report.results, strict=True):
         if result.allowed and any(entry.severity == "not-checked" for entry in result.entries):

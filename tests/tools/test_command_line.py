@@ -40,7 +40,7 @@ def test_short_help(capsys, command):
     ("words", "expected"),
     [
         (["un"], "uninstall"),
-        (["audit", "--all"], "--all-namespaces"),
+        (["audit", "--all-"], "--all-namespaces"),
         (["status", "--context", ""], "lab"),
         (["status", "--kubeconfig", "other", "--context", ""], "edge"),
     ],

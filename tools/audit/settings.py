@@ -10,6 +10,7 @@ from keelhook.manifests.kinds import CONFIG_MAP
 from keelhook.manifests.names import DEFAULT_NAMESPACE, NAME
 from keelhook.objects.errors import UserError
 from keelhook.tools.install.installed import deployed_namespace
+from keelhook.tools.report.safe import printable
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.settings import Settings
 
@@ -39,7 +40,8 @@ def _installed(client: Client, catalog: Catalog, say: Callable[[str], None]) -> 
     text = (config_map or {}).get("data", {}).get(CONFIG_KEY)
     if text is None:
         if refusals:
-            say(f"Judging by the defaults, not the installed configuration: {refusals[-1]}")
+            why = printable(str(refusals[-1]))
+            say(f"Judging by the defaults, not the installed configuration: {why}")
         return Settings()
     source = f"the ConfigMap {namespace}/{NAME}"
     say(f"Judging by {source}")

@@ -14,10 +14,12 @@ from keelhook.objects.paths import Json
 from keelhook.tools.check.groups import seems_a_provider_kind
 from keelhook.tools.check.schema.openapi import Faults, Schema
 from keelhook.tools.check.stored import refusal_as_failed_read
+from keelhook.tools.check.unchecked import CouldNotRun
 from keelhook.webhooks.model.cluster import ReadFailed
 from keelhook.webhooks.model.faults import Fault, NotChecked, Reason
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.shape import SCHEMA
+from keelhook.webhooks.model.verdict import Finding, Severity
 from keelhook.webhooks.model.wording import either, nearest, quote
 
 if TYPE_CHECKING:
@@ -40,14 +42,22 @@ class Crds:
         self._given = {_key(crd): crd for crd in (*filter(_is_whole_crd, applied), *given)}
         self._live = _LiveCrds(client) if client else None
         self._real = set(real_kinds)
+        self._not_run: set[str] = set()
         self._schemas: dict[tuple[str, str, str], Schema | Fault | NotChecked | None] = {}
 
     def faults(self, request: Request, obj: Json) -> Faults | None:
         """What the API server would refuse in `obj`, or None where the kind has no CRD."""
         found = self._schema(request)
         if isinstance(found, Schema):
-            return found.faults(obj, request.old, partial=request.partial)
+            faults = found.faults(obj, request.old, partial=request.partial)
+            self._not_run.update(each.why for _, each in faults if isinstance(each, CouldNotRun))
+            return faults
         return None if found is None else [(SCHEMA.id, found)]
+
+    def could_not_run(self, finding: Finding) -> bool:
+        """Whether this "not checked" stands for a rule of a CRD that Keelhook cannot run."""
+        why = finding.message.removeprefix("not checked: ")
+        return finding.severity is Severity.NOT_CHECKED and why in self._not_run
 
     def as_stored(self, request: Request, obj: Json) -> Json:
         found = self._schema(request)

@@ -98,6 +98,15 @@ class FileFacts:
             return values
         return {*values, *self._live.label_values(kind, namespace, label)}
 
+    def with_only(self, objects: Iterable[Json]) -> "FileFacts":
+        return FileFacts(objects, self._namespace, self._live, self._registry)
+
+    def has_kind(self, kind: Kind) -> bool:
+        return bool(self._given[kind.group, kind.name])
+
+    def has(self, kind: Kind, name: str, namespace: str | None) -> bool:
+        return self._files(kind).get(kind, name, namespace) is not None
+
     def _files(self, kind: Kind) -> ObjectSet:
         if kind not in self._indexed:
             objects = [self._placed(kind, obj) for obj in self._given[kind.group, kind.name]]
@@ -115,6 +124,30 @@ class FileFacts:
         if not (self._namespace and kind.namespaced) or text_at(NAMESPACE, obj):
             return obj
         return {**obj, "metadata": {**map_at(METADATA, obj), "namespace": self._namespace}}
+
+
+class BuildFacts:
+    """The objects of one Kustomize build win over their copies in the other builds."""
+
+    def __init__(self, objects: Iterable[Json], everything: FileFacts) -> None:
+        self.complete = everything.complete
+        self._own = everything.with_only(objects)
+        self._everything = everything
+
+    def get(
+        self, kind: Kind, name: str, namespace: str | None = None, *, fresh: bool = False
+    ) -> Json | None:
+        facts = self._own if self._own.has(kind, name, namespace) else self._everything
+        return facts.get(kind, name, namespace)
+
+    def list(self, kind: Kind, namespace: str | None = None) -> Sequence[Json]:
+        return (self._own if self._own.has_kind(kind) else self._everything).list(kind, namespace)
+
+    def label_values(self, kind: Kind, namespace: str, label: str) -> Collection[str]:
+        values = self._everything.label_values(kind, namespace, label)
+        if not self._own.has_kind(kind):
+            return values
+        return {*values, *self._own.label_values(kind, namespace, label)}
 
 
 def _identity(kind: Kind, obj: Json) -> tuple[str, str]:

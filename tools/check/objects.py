@@ -1,41 +1,51 @@
-"""Judges one document, and says where in its file each finding is."""
+"""Judges one document, by the rules, its CRD and the policies."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from keelhook.objects.documents.document import Document, FieldPath, is_manifest
-from keelhook.objects.documents.text import Source
-from keelhook.objects.fields import API_VERSION, KIND, NAME, ROOT, Field, text_at
+from keelhook.objects.documents.document import Document, is_manifest
+from keelhook.objects.fields import ROOT
 from keelhook.objects.paths import Json
 from keelhook.tools.check.applying import applied
+from keelhook.tools.check.encrypted import note_encryption
 from keelhook.tools.check.groups import is_custom_group
-from keelhook.tools.report.model import Place, ReportedFinding, Result
+from keelhook.tools.check.reading import Manifest
+from keelhook.tools.check.unchecked import NamespaceNeed, failing
 from keelhook.webhooks.engine.documents import DocumentJudge
 from keelhook.webhooks.engine.failures import not_checked
-from keelhook.webhooks.model.cluster import FactsMissing, ReadFailed
+from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ReadFailed
+from keelhook.webhooks.model.faults import Mode
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.shape import WELL_FORMED
 from keelhook.webhooks.model.verdict import Verdict
 
 if TYPE_CHECKING:
+    from keelhook.tools.check.crds import Crds
     from keelhook.tools.check.policies.validator import PolicyValidator
     from keelhook.tools.check.stored import StoredObjects
-
-_EXCERPT_WIDTH = 160
 
 
 class ObjectChecker(Struct, frozen=True):
     judge: DocumentJudge
+    namespace_need: NamespaceNeed
+    crds: Crds | None = None
     #: With `--update`.
     stored: StoredObjects | None = None
     policies: PolicyValidator | None = None
 
-    def check(self, file: str, document: Document) -> Result | None:
+    def with_facts(self, facts: Cluster) -> Self:
+        return structs.replace(self, judge=structs.replace(self.judge, cluster=facts))
+
+    def for_fragments(self) -> Self:
+        return structs.replace(self, judge=structs.replace(self.judge, partial=True))
+
+    def check(self, manifest: Manifest) -> Verdict | None:
         """None when nothing applies to the object."""
+        document = manifest.document
         request = self.judge.request(document)
         old, unread = None, ""
         under_policy = self._is_under_policy(request)
@@ -51,7 +61,21 @@ class ObjectChecker(Struct, frozen=True):
             verdict.findings.append(not_checked(WELL_FORMED.id, ROOT, unread))
         if not verdict.applied and not verdict.findings:
             return None
-        return located(verdict, request.namespace, file, document)
+        self._fail_what_is_undecided(verdict, document, request)
+        if manifest.is_encrypted:
+            note_encryption(verdict)
+        return verdict
+
+    def _fail_what_is_undecided(
+        self, verdict: Verdict, document: Document, request: Request
+    ) -> None:
+        if not request.namespace:
+            self.namespace_need.add_to(verdict, self.judge, document)
+        for index, finding in enumerate(verdict.findings):
+            if not (self.crds and self.crds.could_not_run(finding)):
+                continue
+            if self.judge.engine.modes(request, self.judge.cluster)[finding.rule] is Mode.DENY:
+                verdict.findings[index] = failing(finding)
 
     def _verdict(self, document: Document, old: Json | None, *, whole: bool) -> Verdict:
         if old is not None:
@@ -66,41 +90,3 @@ class ObjectChecker(Struct, frozen=True):
     def _is_under_policy(self, request: Request) -> bool:
         policies = self.policies
         return policies is not None and is_manifest(request.object) and policies.names_kind(request)
-
-
-def located(
-    verdict: Verdict, namespace: str, file: str, document: Document, at: FieldPath = ()
-) -> Result:
-    """`at` is where the judged object stands in the document."""
-    positions = [
-        (finding.position or document.locate((*at, *finding.field.path)), finding)
-        for finding in verdict.findings
-    ]
-    findings = tuple(
-        ReportedFinding.of(finding, _place(file, document, *position))
-        for position, finding in sorted(positions, key=lambda pair: pair[0])
-    )
-    obj = Field.of(at).read(document.value)
-    return Result(
-        text_at(API_VERSION, obj),
-        text_at(KIND, obj),
-        namespace,
-        text_at(NAME, obj),
-        findings,
-        Place(file, *document.locate(())),
-    )
-
-
-def place_in(file: str, source: Source, line: int, column: int) -> Place:
-    # Minified JSON is one line, however large.
-    first = 1 if column < _EXCERPT_WIDTH else column - _EXCERPT_WIDTH // 4
-    excerpt = source.line_text(line, first, first + _EXCERPT_WIDTH)
-    return Place(file, line, column, excerpt, column - first)
-
-
-def _place(file: str, document: Document, line: int, column: int) -> Place:
-    # A Secret must not reach a CI log, not even from a line that it shares in minified JSON.
-    shared = line == document.line and line in document.source.lines_with_secrets
-    if shared or document.value.get("kind") == "Secret":
-        return Place(file, line, column)
-    return place_in(file, document.source, line, column)

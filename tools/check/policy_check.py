@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
+from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -58,8 +59,11 @@ class PolicyLoader:
             policies = self._stored(_POLICIES, Policy, problems) | policies
             bindings = self._stored(_BINDINGS, Binding, problems) | bindings
         except ReadFailed as error:
-            # No finding, since most tenants may not list them and could never be rid of it.
+            # A refusal is no finding, since most tenants could never be rid of it.
             report.policies_not_run = str(error)
+            if getattr(error.__cause__, "status", None) != HTTPStatus.FORBIDDEN:
+                why = f"the cluster's policies cannot be listed: {error}"
+                problems.append(ReportedFinding.unchecked(UNREADABLE, why, fails=True))
         problems += _unbound(files, policies, bindings)
         if not (policies and bindings):
             return None
@@ -86,7 +90,7 @@ class PolicyLoader:
                 faults = error.faults
             if faults:  # A later Kubernetes may allow more.
                 message = f"{kind.name} {quote(name)}: {faults[0].field}: {faults[0].message}"
-                problems.append(ReportedFinding(UNREADABLE, Severity.NOT_CHECKED, message))
+                problems.append(ReportedFinding.unchecked(UNREADABLE, message, fails=True))
             else:
                 specs[name] = spec
         return specs

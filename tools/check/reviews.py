@@ -5,7 +5,7 @@ import msgspec
 from keelhook.app.http import admission_review
 from keelhook.app.http.answers import BadRequest
 from keelhook.objects.documents.document import Document
-from keelhook.tools.check.objects import located
+from keelhook.tools.check.places import located
 from keelhook.tools.report.model import UNREADABLE, Place, ReportedFinding, Result
 from keelhook.webhooks.engine.documents import DocumentJudge
 from keelhook.webhooks.model.verdict import Severity, Verdict

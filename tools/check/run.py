@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keelhook.conversion import Registry, built_in_registry
-from keelhook.objects.documents.document import Document, is_manifest
-from keelhook.objects.documents.reader import ReadError, read_source
-from keelhook.objects.documents.sources import Input, find_inputs
+from keelhook.objects.documents.document import Document
+from keelhook.objects.documents.sources import find_inputs
 from keelhook.objects.errors import UserError
-from keelhook.objects.fields import API_VERSION, KIND, text_at
+from keelhook.objects.fields import API_VERSION, KIND, NAME, text_at
 from keelhook.objects.paths import Json
-from keelhook.tools.check.facts import FileFacts, Remembered
+from keelhook.tools.check.facts import BuildFacts, FileFacts, Remembered
 from keelhook.tools.check.groups import is_custom_group
-from keelhook.tools.check.objects import ObjectChecker, place_in
+from keelhook.tools.check.objects import ObjectChecker
+from keelhook.tools.check.places import located
+from keelhook.tools.check.reading import Manifest, ManifestReader
 from keelhook.tools.check.stored import StoredObjects
+from keelhook.tools.check.trees.builds import Forest
+from keelhook.tools.check.trees.files import TreeDocuments
+from keelhook.tools.check.trees.findings import BuildFindings
+from keelhook.tools.check.trees.origins import Origins
+from keelhook.tools.check.unchecked import NamespaceNeed
 from keelhook.tools.report.model import (
-    NO_MANIFEST,
-    UNREADABLE,
-    UNSET_VARIABLE,
-    Place,
     Report,
     ReportedFinding,
     Result,
@@ -31,17 +32,15 @@ from keelhook.tools.report.model import (
 from keelhook.webhooks.catalog import BUILT_IN
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.engine.documents import DocumentJudge
-from keelhook.webhooks.engine.types import KnownKinds
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster
+from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.settings import Settings
-from keelhook.webhooks.model.verdict import Severity
 
 if TYPE_CHECKING:
     from keelhook.app.cluster.client import Client
     from keelhook.tools.check.crds import Crds
     from keelhook.tools.check.policies.validator import PolicyValidator
-    from keelhook.tools.files.envsubst import FilledSource
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +61,7 @@ class CheckOptions:
     update: bool = False
     strict: bool = False
     allow_empty: bool = False
+    fetch: bool = False
 
 
 def check_paths(paths: Sequence[Path], options: CheckOptions) -> Report:
@@ -72,30 +72,85 @@ def check_paths(paths: Sequence[Path], options: CheckOptions) -> Report:
     # The defaults need no validating, and to build their validator would slow every start.
     settings = options.settings or Settings.model_construct()
     engine = Engine(settings, catalog=options.catalog, registry=options.registry)
-    documents = _read_all(find_inputs(paths, options.exclude), options, engine.known_kinds, report)
-    crds = _crds(options, client, _whole_objects(documents, options))
-    facts = FileFacts(
-        _whole_objects(documents, options),
-        options.namespace,
-        _live(client, options.registry),
-        options.registry,
+    manifests, forest = _read(paths, options, engine, report)
+    built = (each.manifest for tree in forest.built for each in tree.objects)
+    objects = [each.document.value for each in (*manifests, *built) if each.is_fact]
+    crds, live = _crds(options, client, objects), _live(client, options.registry)
+    facts = FileFacts(objects, options.namespace, live, options.registry)
+    checker = ObjectChecker(
+        DocumentJudge(engine, facts, crds, options.namespace, registry=options.registry),
+        NamespaceNeed(engine, options.registry),
+        crds,
+        StoredObjects(client) if client and options.update else None,
+        _policies(options, client, facts, crds, report),
     )
-    judge = DocumentJudge(engine, facts, crds, options.namespace, options.partial, options.registry)
-    stored = StoredObjects(client) if client and options.update else None
-    checker = ObjectChecker(judge, stored, _policies(options, client, facts, crds, report))
-    documents.reverse()
-    while documents:  # Popped, so that the report grows into the memory that they leave.
-        file, document = documents.pop()
+    _check_files(manifests, checker, report)
+    _check_builds(forest, checker, facts, report)
+    return report
+
+
+def _read(
+    paths: Sequence[Path], options: CheckOptions, engine: Engine, report: Report
+) -> tuple[list[Manifest], Forest]:
+    """The builds, and the objects of the files that are in none."""
+    inputs = find_inputs(paths, options.exclude)
+    reader = ManifestReader(
+        engine.known_kinds, report.problems, options.envsubst, options.allow_empty
+    )
+    forest = Forest(TreeDocuments(inputs))
+    if not options.partial:
+        forest.build(paths, options.exclude, reader, fetch=options.fetch)
+    manifests = []
+    for given in inputs:
+        if not forest.is_built(given.path):
+            as_fragments = options.partial or forest.is_fragment(given.path)
+            manifests += reader.read(given, as_fragments=as_fragments)
+    reader.finish(found_any=bool(manifests or forest.built))
+    return manifests, forest
+
+
+def _check_files(manifests: list[Manifest], of_wholes: ObjectChecker, report: Report) -> None:
+    of_fragments = of_wholes.for_fragments()
+    manifests.reverse()
+    while manifests:  # Popped, so that the report grows into the memory that they leave.
+        manifest = manifests.pop()
+        file, document = manifest.file, manifest.document
+        checker = of_fragments if manifest.is_fragment else of_wholes
         if _is_review(document):
             from keelhook.tools.check.reviews import check_review
 
-            _record(check_review(judge, file, document), report)
+            _record(check_review(checker.judge, file, document), report)
             continue
-        _record(checker.check(file, document), report)
-        request = judge.request(document)
-        if is_custom_group(request.group) and not (crds and crds.decide(request)):
-            report.without_schema += 1
-    return report
+        request, verdict = checker.judge.request(document), checker.check(manifest)
+        _record(located(verdict, request.namespace, file, document) if verdict else None, report)
+        report.without_schema += _lacks_schema(request, checker.crds)
+
+
+def _check_builds(
+    forest: Forest, of_files: ObjectChecker, facts: FileFacts, report: Report
+) -> None:
+    findings = BuildFindings(Origins(forest.files))
+    # A file's object counts once, in however many builds it is.
+    skipped, without_schema = set(), set()
+    for folder, objects in forest.built:
+        own = (each.manifest.document.value for each in objects)
+        checker = of_files.with_facts(BuildFacts(own, facts))
+        for built in (each for each in objects if not each.is_excluded):
+            request = checker.judge.request(built.manifest.document)
+            identity = built.origin, request.kind, text_at(NAME, request.object)
+            if verdict := checker.check(built.manifest):
+                findings.add(folder, built, request.namespace, verdict)
+            else:
+                skipped.add(identity)
+            if _lacks_schema(request, checker.crds):
+                without_schema.add(identity)
+    report.results += findings.results()
+    report.skipped += len(skipped)
+    report.without_schema += len(without_schema)
+
+
+def _lacks_schema(request: Request, crds: Crds | None) -> bool:
+    return is_custom_group(request.group) and not (crds and crds.decide(request))
 
 
 def _record(outcome: Result | ReportedFinding | None, report: Report) -> None:
@@ -111,15 +166,6 @@ def _is_review(document: Document) -> bool:
     """Either half will do, so that a misspelt review is an error and not passed over."""
     in_group = text_at(API_VERSION, document.value).startswith("admission.k8s.io/")
     return in_group or text_at(KIND, document.value) == "AdmissionReview"
-
-
-def _whole_objects(documents: list[tuple[str, Document]], options: CheckOptions) -> Iterator[Json]:
-    """A fragment is no fact: an identity's patch would seem to admit nobody."""
-    return (
-        document.value
-        for _, document in documents
-        if is_manifest(document.value) and not (options.partial or document.has_gaps)
-    )
 
 
 # The imports below are late, since most runs need neither the Kubernetes client nor jsonschema.
@@ -164,62 +210,3 @@ def _policies(
 
     loader = PolicyLoader(client, crds, options.catalog, options.registry)
     return loader.load(options.policies, facts, options.namespace, report)
-
-
-def _read_all(
-    inputs: Sequence[Input], options: CheckOptions, kinds: KnownKinds, report: Report
-) -> list[tuple[str, Document]]:
-    documents: list[tuple[str, Document]] = []
-    empty: list[str] = []
-    for given in inputs:
-        found = _read(given, options, kinds, report.problems)
-        documents += ((given.name, document) for document in found or ())
-        if found == [] and given.named and not options.allow_empty:
-            empty.append(given.name)
-    # With nothing at all to judge, the likely cause is a failed `kustomize build |`.
-    severity = Severity.WARN if documents else Severity.ERROR
-    message = "holds no manifest: no document has an apiVersion and a kind"
-    report.problems += (
-        ReportedFinding(NO_MANIFEST, severity, message, place=Place(name)) for name in empty
-    )
-    return documents
-
-
-def _read(
-    given: Input, options: CheckOptions, kinds: KnownKinds, problems: list[ReportedFinding]
-) -> list[Document] | None:
-    """The input's objects, or None when it cannot be read."""
-    source = filled = None
-    try:
-        source = given.read()
-        if options.envsubst:
-            from keelhook.tools.files.envsubst import fill
-
-            source = filled = fill(source, os.environ)
-        documents = read_source(source)
-    except ReadError as error:
-        if source is not None and given.is_for_another_tool(
-            source, allow_empty=options.allow_empty
-        ):
-            return []
-        place = Place(given.name, error.line, error.column)
-        # A Secret's lines must not reach a CI log, even where they cannot be parsed.
-        if source is not None and not source.lines_with_secrets:
-            place = place_in(given.name, source, error.line, error.column)
-        problems.append(ReportedFinding(UNREADABLE, Severity.ERROR, error.message, place=place))
-        return None
-    parts = (part for document in documents for part in document.parts())
-    found = [part for part in parts if kinds.is_meant_as_manifest(part.value)]
-    if found and filled is not None:
-        problems += _variable_problems(given.name, filled)
-    return found
-
-
-def _variable_problems(file: str, source: FilledSource) -> Iterator[ReportedFinding]:
-    if error := source.unparsable_variable():
-        place = Place(file, error.line, error.column)
-        yield ReportedFinding(UNREADABLE, Severity.ERROR, error.message, place=place)
-    for name, offset in source.unset.items():
-        message = f"${{{name}}} is not set, so no value that holds it is judged; export it"
-        place = Place(file, *source.original.position(offset))
-        yield ReportedFinding(UNSET_VARIABLE, Severity.WARN, message, place=place)

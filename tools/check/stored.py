@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from keelhook.objects.fields import NAME, text_at
 from keelhook.objects.paths import Json
 from keelhook.objects.variables import holds_variable
-from keelhook.webhooks.model.checks import NO_NAMESPACE
+from keelhook.tools.check.unchecked import ASK_FOR_NAMESPACE
 from keelhook.webhooks.model.cluster import FactsMissing, ReadFailed
 from keelhook.webhooks.model.rule import Request
 
@@ -36,7 +36,7 @@ class StoredObjects:
             if request.version not in kind.versions:
                 raise FactsMissing(f"the cluster does not serve {request.version}")
             if kind.namespaced and not request.namespace:
-                raise FactsMissing(f"{NO_NAMESPACE}; give it with -n")
+                raise FactsMissing(ASK_FOR_NAMESPACE)
             if holds_variable(name) or (kind.namespaced and holds_variable(request.namespace)):
                 raise FactsMissing("its name or namespace holds a ${VARIABLE}")
             if name in (".", ".."):

@@ -11,6 +11,8 @@ from typing import Annotated
 import typer
 
 from keelhook.objects.errors import UserError
+from keelhook.tools.kustomize.references import without_credentials
+from keelhook.tools.report.safe import printable
 
 COMMANDS = (
     "serve",
@@ -81,5 +83,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="keelhook")
     except UserError as error:
-        print(f"keelhook: {error}", file=sys.stderr)
+        for line in without_credentials(f"keelhook: {error}").split("\n"):
+            print(printable(line), file=sys.stderr)
         sys.exit(2)

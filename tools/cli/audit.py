@@ -7,6 +7,7 @@ import typer
 
 from keelhook.tools.cli.cluster_options import AllNamespaces, Context, Kubeconfig
 from keelhook.tools.cli.options import (
+    AllowUncheckedOption,
     AuditOutputOption,
     ConfigOverInstalled,
     PoliciesOption,
@@ -27,11 +28,12 @@ def audit(
     all_namespaces: AllNamespaces = False,
     config: ConfigOverInstalled = None,
     policies: PoliciesOption = None,
+    allow_unchecked: AllowUncheckedOption = False,
 ) -> None:
     """Judge what a cluster already holds, without changing it.
 
     Exits with 0 when nothing breaks a denying rule, 1 when something does, and 2 when some
-    objects could not be read.
+    objects could not be read or a policy could not be run.
     """
     from keelhook.app.cluster.client import connect
     from keelhook.app.plugins import load_catalog
@@ -48,5 +50,7 @@ def audit(
             client, settings, progress, namespace, catalog=catalog, registry=registry
         ).run(policies or ())
     report.strict, report.namespace = strict, namespace
+    if allow_unchecked:
+        report.accept_unchecked()
     print_report(report, output, catalog=catalog)
     raise typer.Exit(report.exit_status)

@@ -10,6 +10,7 @@ from keelhook.conversion import built_in_registry
 from keelhook.tools.check.run import CheckOptions, check_paths
 from keelhook.tools.cli.cluster_options import Context
 from keelhook.tools.cli.options import (
+    AllowUncheckedOption,
     ConfigOption,
     ExcludeOption,
     OutputOption,
@@ -50,10 +51,15 @@ def check(
         typer.Option("--update", help="Judge each object as an edit of the one in the cluster."),
     ] = False,
     policies: PoliciesOption = None,
+    fetch: Annotated[
+        bool, typer.Option("--fetch", help="Let Kustomize builds fetch their remote bases.")
+    ] = False,
+    allow_unchecked: AllowUncheckedOption = False,
 ) -> None:
     """Judge manifests as the webhook would.
 
-    Exits with 0 when nothing is denied, 1 when something is, and 2 when an input is unreadable.
+    Exits with 0 when nothing is denied, 1 when something is, and 2 when an input is unreadable
+    or the verdict hangs on a check that could not be run.
     """
     catalog = load_catalog()
     settings = None
@@ -76,7 +82,10 @@ def check(
         update=update,
         strict=strict,
         allow_empty=allow_empty,
+        fetch=fetch,
     )
     report = check_paths(paths, options)
+    if allow_unchecked:
+        report.accept_unchecked()
     print_report(report, output, catalog=catalog)
     raise typer.Exit(report.exit_status)

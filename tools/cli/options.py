@@ -24,6 +24,10 @@ _OUTPUT = typer.Option("--output", "--format", "-o", help="The format of the rep
 OutputOption = Annotated[Format, _OUTPUT]
 AuditOutputOption = Annotated[AuditFormat, _OUTPUT]
 StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")]
+AllowUncheckedOption = Annotated[
+    bool,
+    typer.Option("--allow-unchecked", help="Pass although a denying rule or a policy cannot run."),
+]
 PoliciesOption = Annotated[
     list[Path] | None,
     typer.Option(help="Run the ValidatingAdmissionPolicies in this file or folder. Repeatable."),

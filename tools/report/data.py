@@ -100,6 +100,7 @@ def _entry(entry: ReportedFinding) -> Json:
         "field": entry.field,
         "message": entry.message,
         **_place(entry.place),
+        **({"builds": entry.builds} if entry.builds else {}),
     }
 
 

@@ -41,7 +41,7 @@ def _describe(case: Element, entries: Sequence[ReportedFinding], strict: bool) -
     others = [entry for entry in entries if not entry.fails(strict)]
     if failing:
         broken = any(entry.severity is Severity.ERROR for entry in failing)
-        first = {"type": failing[0].rule, "message": printable(str(failing[0]))}
+        first = {"type": printable(failing[0].rule), "message": printable(str(failing[0]))}
         SubElement(case, "error" if broken else "failure", first).text = _lines(failing)
     elif unchecked := [entry for entry in others if entry.severity is Severity.NOT_CHECKED]:
         SubElement(case, "skipped", message=printable(str(unchecked[0])))

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from keelhook.webhooks.model.verdict import Finding, Severity
 
@@ -14,6 +14,11 @@ UNREADABLE = "unreadable"
 NO_MANIFEST = "no-manifest"
 UNSET_VARIABLE = "unset-variable"
 UNBOUND_POLICY = "unbound-policy"
+CHART_TEMPLATES = "chart-templates"
+ENCRYPTED = "encrypted"
+KUSTOMIZE_BUILD = "kustomize-build"
+
+_NOT_CHECKED = "not checked: "
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +49,30 @@ class ReportedFinding(Struct, frozen=True):
     place: Place | None = None
     #: What people are shown in place of the severity, such as "lost".
     label: str = ""
+    #: The folders whose Kustomize builds have this finding.
+    builds: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, finding: Finding, place: Place | None = None) -> Self:
         return cls(finding.rule, finding.severity, finding.message, str(finding.field), place)
 
+    @classmethod
+    def unchecked(
+        cls, rule: str, why: str, place: Place | None = None, *, fails: bool = False
+    ) -> Self:
+        severity = Severity.ERROR if fails else Severity.NOT_CHECKED
+        return cls(rule, severity, _NOT_CHECKED + why, place=place)
+
+    @property
+    def is_unchecked(self) -> bool:
+        """A check that was not made is an error if the verdict hangs on it."""
+        fails = self.severity is Severity.ERROR and self.message.startswith(_NOT_CHECKED)
+        return fails or self.severity is Severity.NOT_CHECKED
+
     def __str__(self) -> str:
-        return f"{self.field}: {self.message}" if self.field else self.message
+        text = f"{self.field}: {self.message}" if self.field else self.message
+        builds = f"in the build{'s' * (len(self.builds) > 1)} of {', '.join(self.builds)}"
+        return f"{text} ({builds})" if self.builds else text
 
     def fails(self, strict: bool) -> bool:
         refuses = self.severity in (Severity.DENY, Severity.ERROR)
@@ -69,10 +91,12 @@ class Result:
     place: Place | None = None
     #: Known in a cluster alone.
     uid: str = ""
+    #: It is refused by a finding that is listed under its copy in another Kustomize build.
+    also_refused: bool = False
 
     @property
     def allowed(self) -> bool:
-        return not any(entry.fails(strict=False) for entry in self.entries)
+        return not (self.also_refused or any(entry.fails(strict=False) for entry in self.entries))
 
     def __str__(self) -> str:
         name = f"{self.namespace}/{self.name}" if self.namespace else self.name
@@ -162,6 +186,14 @@ class Report:
         yield from ((result, entry) for result in self.results for entry in result.entries)
         yield from ((None, problem) for problem in self.problems)
 
+    def accept_unchecked(self) -> None:
+        """Lets the run pass although some checks could not be run."""
+        self.problems = [*map(_accepted, self.problems)]
+        self.results = [
+            replace(result, entries=tuple(map(_accepted, result.entries)))
+            for result in self.results
+        ]
+
     def counts(self) -> Counter[Severity]:
         return Counter(entry.severity for _, entry in self.entries())
 
@@ -181,3 +213,7 @@ class Report:
         if self.placement and self.placement.mismatches:
             return 1
         return int(any(entry.fails(self.strict) for _, entry in self.entries()))
+
+
+def _accepted(entry: ReportedFinding) -> ReportedFinding:
+    return structs.replace(entry, severity=Severity.NOT_CHECKED) if entry.is_unchecked else entry

@@ -58,8 +58,8 @@ def _results_of(result: Result) -> Iterator[Json]:
 def _finding(entry: ReportedFinding) -> Json:
     outcome, severity = _OUTCOME_AND_SEVERITY[entry.severity]
     return {
-        "policy": entry.rule,
-        "rule": entry.rule,
+        "policy": printable(entry.rule),
+        "rule": printable(entry.rule),
         "result": outcome,
         "severity": severity,
         "message": printable(str(entry)),

@@ -9,6 +9,9 @@ from urllib.parse import quote
 from keelhook.objects.paths import Json
 from keelhook.tools.report.data import audit_details
 from keelhook.tools.report.model import (
+    CHART_TEMPLATES,
+    ENCRYPTED,
+    KUSTOMIZE_BUILD,
     NO_MANIFEST,
     UNBOUND_POLICY,
     UNREADABLE,
@@ -29,6 +32,9 @@ _INPUT_RULES = {
     NO_MANIFEST: "A file that is named holds a Kubernetes object.",
     UNSET_VARIABLE: "Every variable to be filled has a value or a default.",
     UNBOUND_POLICY: "Every policy has a binding, and every binding a policy.",
+    CHART_TEMPLATES: "A Helm chart's templates are judged only once they are rendered.",
+    ENCRYPTED: "A file that is encrypted whole is judged only once it is decrypted.",
+    KUSTOMIZE_BUILD: "Every kustomization can be built.",
 }
 
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 from typer import style
 
 from keelhook.tools.report.model import (
@@ -14,6 +14,7 @@ from keelhook.tools.report.model import (
     ReportedFinding,
     Result,
 )
+from keelhook.tools.report.repeats import Repeats, gathered
 from keelhook.tools.report.safe import printable
 from keelhook.webhooks.model.verdict import Severity
 
@@ -24,14 +25,11 @@ _LABELS = {
     Severity.AUDIT: ("audit", "blue"),
     Severity.NOT_CHECKED: ("not checked", "cyan"),
 }
+_MOST_NAMED = 5
 
 
 def render(report: Report, *, colour: bool = False) -> Iterator[str]:
-    findings = (
-        line
-        for result, entry in report.entries()
-        for line in lines_of(entry, result, colour=colour)
-    )
+    findings = (line for repeats in gathered(report) for line in _once(repeats, colour))
     if report.placement is None:
         yield from findings
         yield from closing(report)
@@ -57,6 +55,8 @@ def closing(report: Report) -> Iterator[str]:
         )
     if why := report.policies_not_run:
         yield printable(f"The cluster's own policies were not checked: {why}")
+    if any(entry.is_unchecked and entry.fails(strict=False) for _, entry in report.entries()):
+        yield "The verdict hangs on what was not checked. To accept that, add --allow-unchecked."
     yield _summary(report)
 
 
@@ -73,12 +73,30 @@ def inventory_tables(inventory: Inventory) -> Iterator[str]:
     )
 
 
+def _once(repeats: Repeats, colour: bool) -> Iterator[str]:
+    result, first = repeats[0]
+    if len(repeats) > 1:
+        rules = ", ".join(dict.fromkeys(entry.rule for _, entry in repeats))
+        message = f"{first.message} (the first of {len(repeats):,})"
+        first = replace(first, rule=rules, message=message)
+    yield from lines_of(first, result, colour=colour)
+    if len(repeats) > 1 and first.severity is Severity.WARN:
+        yield printable(f"      also at {_few([str(entry.place) for _, entry in repeats[1:]])}")
+
+
+def _few(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def lines_of(
     entry: ReportedFinding, result: Result | None = None, *, colour: bool = False
 ) -> Iterator[str]:
     """One finding, and the line of its file if that may be shown."""
     label, hue = _LABELS[entry.severity]
     message = entry.message.removeprefix(f"{label}: ")
+    if entry.builds:
+        message += f" (in the build{'s' * (len(entry.builds) > 1)} of {_few(entry.builds)})"
     label = entry.label or label
     where = printable(f"{entry.place}: ") if entry.place else ""
     what = printable(": ".join(str(part) for part in (result, entry.field, message) if part))
@@ -87,7 +105,7 @@ def lines_of(
         where, rule = style(where, bold=True), style(rule, dim=True)
         label = style(label, fg=hue, bold=True)
     yield f"{where}{label}: {what} {rule}" if entry.rule else f"{where}{label}: {what}"
-    if entry.place and entry.place.excerpt and entry.severity is not Severity.NOT_CHECKED:
+    if entry.place and entry.place.excerpt and not entry.is_unchecked:
         yield from _excerpt(entry.place, style("^", fg=hue, bold=True) if colour else "^")
 
 

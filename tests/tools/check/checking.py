@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
 from keelhook.tools.check.run import CheckOptions, check_paths
+from keelhook.tools.cli import main
 
 TEMPLATE = """\
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
@@ -62,3 +65,11 @@ def brief(report):
 
 def messages(report):
     return [str(entry) for _, entry in report.entries()]
+
+
+def command(capsys, *arguments):
+    """The exit status of `keelhook`, and all that it prints."""
+    with pytest.raises(SystemExit) as exited:
+        main([*map(str, arguments)])
+    printed = capsys.readouterr()
+    return exited.value.code, printed.out + printed.err

@@ -14,7 +14,7 @@ from tests.tools.check.checking import BORROWING, DATA_TEMPLATE, HOST, MAPPED, T
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, monkeypatch, capsys, kustomize_on_path):
     """Gives the exit status and the output, in a folder of sample files."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("FORCE_COLOR", raising=False)

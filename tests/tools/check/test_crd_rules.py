@@ -91,8 +91,9 @@ def test_rules_wait_for_a_malformed_value_but_run_beside_it(check):
 def test_what_cannot_be_evaluated_is_not_checked(check, crd, lines, options, reason):
     ((_, finding),) = check(gadget(lines), crd, **options).entries()
 
-    assert finding.severity == "not-checked"
+    assert finding.is_unchecked
     assert reason in finding.message
+    assert finding.severity == ("not-checked" if crd == CRD or "format" in reason else "error")
 
 
 def test_without_the_extra_nothing_passes_in_silence(tmp_path):

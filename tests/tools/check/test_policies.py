@@ -52,7 +52,7 @@ def judge(tmp_path):
 def outcomes(report):
     """The severity of each finding, or the reason why it was not checked."""
     return [
-        entry.message.rpartition(": ")[2] if entry.severity == "not-checked" else entry.severity
+        entry.message.rpartition(": ")[2] if entry.is_unchecked else entry.severity
         for _, entry in report.entries()
     ]
 
@@ -206,7 +206,7 @@ def test_variables_that_double_at_each_step_are_cut_short(judge):
     doubling = {f"v{n + 1}": f"variables.v{n} + variables.v{n}" for n in range(60)}
     policies = policy("p", "variables.v60 > 0", variables=named(v0="1", **doubling))
 
-    assert [entry.severity for _, entry in judge(policies, widget()).entries()] == ["not-checked"]
+    assert [entry.severity for _, entry in judge(policies, widget()).entries()] == ["error"]
 
 
 def test_a_policy_or_a_binding_alone_gets_a_warning(judge):
@@ -261,7 +261,7 @@ def test_without_the_extra_a_policy_is_not_checked(tmp_path):
         "runpy.run_module('keelhook.tools', run_name='__main__')"
     )
 
-    output = python(program, "check", f"--policies={EXAMPLES}", tmp_path)
+    output = python(program, "check", f"--policies={EXAMPLES}", "--allow-unchecked", tmp_path)
 
     assert "CEL needs the extra keelhook[cel]; install it [images-from-mirror]" in output
 

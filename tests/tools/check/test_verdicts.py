@@ -182,7 +182,7 @@ def test_envsubst_fills_values_and_names_what_is_unset(check, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("namespace", "severities"), [("", ["not-checked"]), ("core", []), ("edge", ["deny"])]
+    ("namespace", "severities"), [("", ["error"]), ("core", []), ("edge", ["deny"])]
 )
 def test_the_namespace_option_serves_objects_that_name_none(check, namespace, severities):
     report = check(BORROWING.replace("  namespace: edge\n", ""), namespace=namespace)

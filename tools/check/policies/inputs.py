@@ -7,7 +7,7 @@ from typing import Any
 from keelhook.objects.paths import walk
 from keelhook.objects.variables import holds_variable
 from keelhook.tools.check.policies.reads import Read, ReadPath, reads_of
-from keelhook.tools.check.schema.cel.errors import CannotEvaluate, EvaluationError
+from keelhook.tools.check.schema.cel.errors import CannotEvaluate, EvaluationError, UnknownInput
 from keelhook.tools.check.schema.cel.expressions import compile_expression
 
 READS_VARIABLE = "it reads a value that holds a ${VARIABLE}"
@@ -99,7 +99,7 @@ def evaluate(source: str, inputs: Mapping[str, PolicyInput]) -> Any:
     except (EvaluationError, CannotEvaluate):
         # In `error || unknown`, the error does not count if the unknown part is true.
         if doubts:
-            raise CannotEvaluate(doubts[-1]) from None
+            raise UnknownInput(doubts[-1]) from None
         raise
 
 

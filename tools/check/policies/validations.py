@@ -10,7 +10,7 @@ from keelhook.objects.fields import Field
 from keelhook.tools.check.policies.definitions import Policy, Validation
 from keelhook.tools.check.policies.inputs import PolicyInput, evaluate
 from keelhook.tools.check.policies.reads import reads_of, with_variables
-from keelhook.tools.check.schema.cel.errors import CannotEvaluate, EvaluationError
+from keelhook.tools.check.schema.cel.errors import CannotEvaluate, EvaluationError, UnknownInput
 from keelhook.webhooks.model.wording import quote
 
 Inputs = Mapping[str, PolicyInput]
@@ -25,10 +25,17 @@ class Failure:
     path: tuple[str, ...] = ()
     #: The message says why the outcome is not known.
     unknown: bool = False
+    #: It is not known because Keelhook cannot run the expression, not for lack of a fact.
+    could_not_run: bool = False
     #: It denies whatever the binding's actions are.
     always_denies: bool = False
     #: The expression reads a field that the object lacks, so a default could change the outcome.
     reads_absent_field: bool = False
+
+
+def _undecided(label: str, error: CannotEvaluate) -> Failure:
+    could_not_run = not isinstance(error, UnknownInput)
+    return Failure(f"{label}: {error}", unknown=True, could_not_run=could_not_run)
 
 
 class PolicyProgram:
@@ -51,7 +58,7 @@ class PolicyProgram:
                 if self._evaluate(condition.expression, condition_inputs) is False:
                     return
             except CannotEvaluate as error:
-                obstacles.append(Failure(f"{label}: {error}", unknown=True))
+                obstacles.append(_undecided(label, error))
             except EvaluationError as error:
                 obstacles.append(Failure(f"{label} fails with an error: {error}"))
         if not obstacles:
@@ -59,7 +66,7 @@ class PolicyProgram:
             yield from self._annotation_failures(inputs)
         elif self._fails_closed or all(each.unknown for each in obstacles):
             # A condition that is not known may be false, and then no error counts.
-            yield max(obstacles, key=lambda each: each.unknown)
+            yield max(obstacles, key=lambda each: (each.unknown, each.could_not_run))
 
     def _validation_failures(self, inputs: Inputs) -> Iterator[Failure]:
         for validation in self._policy.validations:
@@ -69,7 +76,7 @@ class PolicyProgram:
                 if self._evaluate(source, inputs) is not True:
                     yield self._located(self._message(validation, inputs), source, inputs)
             except CannotEvaluate as error:
-                yield Failure(f"the validation {label}: {error}", unknown=True)
+                yield _undecided(f"the validation {label}", error)
             except EvaluationError as error:
                 if self._fails_closed:
                     message = f"the validation {label} fails with an error: {error}"
@@ -83,7 +90,7 @@ class PolicyProgram:
                 if not isinstance(self._evaluate(annotation.value_expression, inputs), str | None):
                     yield Failure(f"{label} is neither a string nor null", always_denies=True)
             except CannotEvaluate as error:
-                yield Failure(f"{label}: {error}", unknown=True)
+                yield _undecided(label, error)
             except EvaluationError as error:
                 yield Failure(f"{label} fails with an error: {error}", always_denies=True)
 

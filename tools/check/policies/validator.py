@@ -9,6 +9,7 @@ from keelhook.tools.check.policies.matching import matched_version, matches, nam
 from keelhook.tools.check.policies.params import Misconfigured, Params
 from keelhook.tools.check.policies.validations import Failure, PolicyProgram
 from keelhook.tools.check.policies.writes import AdmittedWrite
+from keelhook.tools.check.unchecked import ASK_FOR_NAMESPACE, failing
 from keelhook.webhooks.engine.failures import not_checked
 from keelhook.webhooks.model.cluster import FactsMissing, ReadFailed
 from keelhook.webhooks.model.rule import Request
@@ -66,7 +67,7 @@ class PolicyValidator:
                 return None
             return [*self._run(name, binding, write)]
         except (FactsMissing, ReadFailed) as error:
-            return [not_checked(name, ROOT, str(error))]
+            return [_unchecked(name, _action(binding), Failure(str(error), unknown=True))]
         except Misconfigured as error:
             if policy.failure_policy == "Ignore":
                 return []
@@ -88,7 +89,7 @@ class PolicyValidator:
         policy = self._policies[name]
         criteria = policy.match_constraints
         version = matched_version(criteria.resource_rules, criteria, write)
-        action = next(_ACTIONS[each] for each in _ACTIONS if each in binding.validation_actions)
+        action = _action(binding)
         for param in self._params.collect(policy.param_kind, binding.param_ref, write):
             inputs = write.inputs(version) | ({"params": param} if policy.param_kind else {})
             conditions = write.for_conditions(inputs, version)
@@ -96,11 +97,21 @@ class PolicyValidator:
                 yield _finding(name, action, failure, write, version)
 
 
+def _action(binding: Binding) -> Severity:
+    return next(_ACTIONS[each] for each in _ACTIONS if each in binding.validation_actions)
+
+
+def _unchecked(name: str, action: Severity, failure: Failure) -> Finding:
+    finding = not_checked(name, ROOT, failure.message)
+    needs_namespace = action is Severity.DENY and failure.message.endswith(ASK_FOR_NAMESPACE)
+    return failing(finding) if failure.could_not_run or needs_namespace else finding
+
+
 def _finding(
     name: str, action: Severity, failure: Failure, write: AdmittedWrite, version: str
 ) -> Finding:
     if failure.unknown:
-        return not_checked(name, ROOT, failure.message)
+        return _unchecked(name, action, failure)
     request, resource = write.request, write.resource
     where, message = Field(failure.path), failure.message
     if table := resource.table_between(request.version, version):

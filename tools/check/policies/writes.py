@@ -8,7 +8,7 @@ from keelhook.objects.paths import Json, walk
 from keelhook.objects.variables import holds_variable
 from keelhook.tools.check.policies.inputs import READS_VARIABLE, PolicyInput
 from keelhook.tools.check.policies.resources import ApiResource
-from keelhook.webhooks.model.checks import NO_NAMESPACE
+from keelhook.tools.check.unchecked import ASK_FOR_NAMESPACE
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ReadFailed
 from keelhook.webhooks.model.kinds import NAME_LABEL, NAMESPACE_KIND
 from keelhook.webhooks.model.rule import Request
@@ -36,7 +36,7 @@ def from_manifest(obj: Json, resource: ApiResource, namespace: str) -> PolicyInp
     if "generateName" in metadata and text_at(NAME, obj)[-5:] in ("", _GENERATED):
         unknown["metadata", "name"] = "it reads the name, which the API server generates"
     if not namespace and resource.namespaced is not False:
-        unknown["metadata", "namespace"] = f"{NO_NAMESPACE}; give it with -n"
+        unknown["metadata", "namespace"] = ASK_FOR_NAMESPACE
     return PolicyInput(
         {**obj, "metadata": metadata},
         unknown,
@@ -83,7 +83,7 @@ class AdmittedWrite:
         if not self.is_namespaced():
             return ""
         if not self.request.namespace:
-            raise FactsMissing(f"{NO_NAMESPACE}; give it with -n")
+            raise FactsMissing(ASK_FOR_NAMESPACE)
         if holds_variable(self.request.namespace):
             raise FactsMissing(READS_VARIABLE)
         return self.request.namespace

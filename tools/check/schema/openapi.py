@@ -15,6 +15,7 @@ from keelhook.tools.check.schema.cel.rules import ALREADY_SO, VALIDATIONS, rule_
 from keelhook.tools.check.schema.nodes import EMBEDDED, LIST_KEYS, LIST_TYPE, SchemaNode, item_key
 from keelhook.tools.check.schema.pruning import pruned_and_defaulted
 from keelhook.tools.check.schema.values import value_faults
+from keelhook.tools.check.unchecked import CouldNotRun
 from keelhook.webhooks.model import metadata
 from keelhook.webhooks.model.checks import repeats
 from keelhook.webhooks.model.faults import Fault, NotChecked, Reason
@@ -32,7 +33,7 @@ _BLOCKS_CEL = (
     Reason.TOO_LONG,
     Reason.TOO_MANY,
 )
-_MOST_REPLICAS = 2**31 - 1
+_MOST_INT32 = 2**31 - 1
 _TEXT = {"type": "string"}
 _TEXTS = {"type": "array", "items": _TEXT}
 _CEL_RULE = {
@@ -82,10 +83,11 @@ class Schema:
         results += _envelope_faults(root)
         results += _repeated_items(root)
         results += self._replica_faults(new)
+        results += _beyond_int32(root, {result.field.path for result in results})
         try:
             results += _cel_faults(root, results, partial)
         except ExtraMissing as error:
-            results.append(NotChecked(ROOT, f"the CRD's CEL rules, since {error}"))
+            results.append(CouldNotRun(ROOT, f"the CRD's CEL rules, since {error}"))
         return [
             *((UNKNOWN_FIELD.id, fault) for fault in unknown),
             *((SCHEMA.id, result) for result in results if not self._is_stored_status(result)),
@@ -117,8 +119,8 @@ class Schema:
     def _replica_faults(self, obj: Json) -> Iterator[Fault]:
         where = Field.at(self._replicas.removeprefix("."))
         replicas = where.read(obj)
-        if type(replicas) is int and not 0 <= replicas <= _MOST_REPLICAS:
-            yield Fault(where, f"{replicas} is out of range; use 0 to {_MOST_REPLICAS}")
+        if type(replicas) is int and not 0 <= replicas <= _MOST_INT32:
+            yield Fault(where, f"{replicas} is out of range; use 0 to {_MOST_INT32}")
 
     def _is_stored_status(self, result: Fault | NotChecked) -> bool:
         """A controller wrote it, and the file cannot mend it."""
@@ -147,6 +149,15 @@ def _envelope_faults(root: SchemaNode) -> Iterator[Fault | NotChecked]:
         yield Fault(NAME, "is required; add it", Reason.REQUIRED)
     if root.old is not ABSENT:
         yield from metadata.late_finalizers(root.value, root.old)
+
+
+def _beyond_int32(root: SchemaNode, told: set[Path]) -> Iterator[Fault]:
+    for node in root.walk():
+        is_int32 = node.schema.get("format") == "int32" and type(node.value) in (int, float)
+        if is_int32 and not -_MOST_INT32 - 1 <= node.value <= _MOST_INT32 and node.path not in told:
+            bounds = f"{-_MOST_INT32 - 1} to {_MOST_INT32}"
+            message = f"{quote(node.value)} does not fit an int32; use {bounds}"
+            yield Fault(node.field, message, excuse="only newer API servers refuse it")
 
 
 def _repeated_items(root: SchemaNode) -> Iterator[Fault]:

@@ -9,9 +9,10 @@ from jsonschema import Draft4Validator, ValidationError, validators
 
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, Path
-from keelhook.tools.check.schema.cel.errors import CannotEvaluate
+from keelhook.tools.check.schema.cel.errors import NEEDS_EXTRA, CannotEvaluate
 from keelhook.tools.check.schema.formats import UNCHECKED_FORMATS, has_format, is_known_format
 from keelhook.tools.check.schema.patterns import matches
+from keelhook.tools.check.unchecked import CouldNotRun
 from keelhook.webhooks.model.faults import Fault, NotChecked, Reason, one_of
 from keelhook.webhooks.model.wording import quote
 
@@ -70,7 +71,7 @@ def _undecided(error: ValidationError) -> str:
 def _result(error: Any, where: Field) -> Fault | NotChecked:
     keyword, bound, value = error.validator, error.validator_value, error.instance
     if why := _undecided(error):
-        return NotChecked(where, why)
+        return CouldNotRun(where, why) if why.endswith(NEEDS_EXTRA) else NotChecked(where, why)
     if keyword == "required":
         return Fault(where / error.message, "is required; add it", Reason.REQUIRED)
     if keyword == "enum":
@@ -137,7 +138,6 @@ def _required(_: Any, names: list[str], value: Any, schema: Json) -> Iterator[Va
 
 
 def _format(_: Any, name: str, value: Any, schema: Json) -> Iterator[ValidationError]:
-    # The API server does not enforce int32 and int64.
     if not isinstance(value, str):
         return
     if name in UNCHECKED_FORMATS:

@@ -9,6 +9,10 @@ class CannotEvaluate(Exception):
     """What the API server would answer is not known. The message gives the reason."""
 
 
+class UnknownInput(CannotEvaluate):
+    """The expression could be run, but its result depends on a value that is not known."""
+
+
 class ExtraMissing(CannotEvaluate):
     """The library is not installed, so no expression can be evaluated."""
 

@@ -14,6 +14,7 @@ from keelhook.tools.check.schema.cel.errors import CannotEvaluate, EvaluationErr
 from keelhook.tools.check.schema.cel.expressions import compile_expression
 from keelhook.tools.check.schema.cel.source import code_of, substitute
 from keelhook.tools.check.schema.nodes import SchemaNode
+from keelhook.tools.check.unchecked import CouldNotRun
 from keelhook.webhooks.model.faults import Fault, NotChecked, Reason
 from keelhook.webhooks.model.wording import quote
 
@@ -47,7 +48,10 @@ def rule_faults(
         except ExtraMissing:
             raise
         except CannotEvaluate as error:
-            yield NotChecked(node.field, f"the CRD's rule {_name(rule)}: {error}")
+            # A variable may stand where the rule expects another type.
+            lacks_value = any(map(holds_variable, _texts(node.value)))
+            outcome = NotChecked if lacks_value else CouldNotRun
+            yield outcome(node.field, f"the CRD's rule {_name(rule)}: {error}")
             continue
         if fault is None:
             continue
