@@ -79,7 +79,7 @@ class Source:
 
     @cached_property
     def lines_with_secrets(self) -> frozenset[int]:
-        """The lines that mark a Secret, as `kind: Secret` does, also in text that cannot be parsed."""
+        """The lines that mark a Secret, also in text that cannot be parsed."""
         return frozenset(self.position(found.start())[0] for found in _SECRET.finditer(self.text))
 
     @cached_property

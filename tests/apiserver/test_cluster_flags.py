@@ -78,7 +78,7 @@ def test_check_reads_a_cluster_only_when_told_and_then_in_the_contexts_namespace
     (tmp_path / "t.json").write_text(json.dumps(borrowing()))
 
     def namespace(*flags):
-        done = run("check", tmp_path / "t.json", "-ojson", *flags)
+        done = run("check", tmp_path / "t.json", "--allow-unchecked", "-ojson", *flags)
         assert done.returncode != 2, done.stderr
         return json.loads(done.stdout)["results"][0].get("namespace")
 

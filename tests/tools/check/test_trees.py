@@ -184,6 +184,14 @@ def test_a_build_that_fails_is_not_fine(check, capsys, resource, cause, when_all
     assert command(capsys, "check", ".", "--allow-unchecked")[0] == when_allowed
 
 
+def test_a_sound_tree_that_needs_helm_is_not_called_broken(check):
+    report = check(BASE | {"a/kustomization.yaml": f"{ON_BASE}helmCharts: [name: cni]"})
+
+    assert found(report) == [("a/kustomization.yaml:1", "error")]
+    report.accept_unchecked()
+    assert report.exit_status == 0
+
+
 def test_without_kustomize_the_files_are_judged_as_fragments(check, capsys, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     files = {"a/kustomization.yaml": f"{ON_BASE}patches: [path: p.yaml]", "a/p.yaml": TO_CORE}

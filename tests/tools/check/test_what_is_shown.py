@@ -37,9 +37,9 @@ def test_what_fails_the_run_is_listed_one_by_one(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.yaml").write_text(many(BORROWING, 3))
-    (tmp_path / "config").write_text(
-        f"apiVersion: keelhook.io/v1\nkind: Configuration\nrules: {{metal3-data-template-namespace: {mode}}}"
-    )
+    rules = {"metal3-data-template-namespace": mode}
+    config = {"apiVersion": "keelhook.io/v1", "kind": "Configuration", "rules": rules}
+    (tmp_path / "config").write_text(json.dumps(config))
 
     _, text = command(capsys, "check", "a.yaml", "--config=config", *options)
 

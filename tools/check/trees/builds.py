@@ -10,6 +10,7 @@ from keelhook.objects.paths import Json
 from keelhook.tools.check.reading import Manifest, ManifestReader
 from keelhook.tools.check.trees.files import TreeDocuments
 from keelhook.tools.kustomize.kustomizations import Build, Kustomizations, find_kustomizations, real
+from keelhook.tools.kustomize.references import PLUGIN_KEYS
 from keelhook.tools.report.model import KUSTOMIZE_BUILD, Place, ReportedFinding
 from keelhook.webhooks.model.verdict import Severity
 
@@ -61,7 +62,8 @@ class Forest:
             file = self.files.name_of_kustomization(folder)
             if result.failure:
                 self._in_failed_builds |= kustomizations.needs(result.build).files
-                reader.problems.append(_failure(result.failure, result.is_refused, Place(file)))
+                is_broken = result.is_refused and not _may_need_programs(folder, kustomizations)
+                reader.problems.append(_failure(result.failure, is_broken, Place(file)))
                 continue
             self._in_builds |= kustomizations.needs(result.build).files
             objects = []
@@ -91,8 +93,15 @@ def _tops(folders: Sequence[Path], kustomizations: Kustomizations) -> Iterator[P
             yield folder
 
 
-def _failure(why: str, is_refused: bool, place: Place) -> ReportedFinding:
+def _may_need_programs(folder: Path, kustomizations: Kustomizations) -> bool:
+    """Kustomize is allowed neither Helm nor a plug-in, so it refuses sound trees that use them."""
+    keys = (*PLUGIN_KEYS, "helmCharts", "helmChartInflationGenerator")
+    folders = (folder, *kustomizations.needs(Build(folder)).bases)
+    return any(kustomizations.value(Build(each)).get(key) for each in folders for key in keys)
+
+
+def _failure(why: str, is_broken: bool, place: Place) -> ReportedFinding:
     message = f"this cannot be built: {why}"
-    if is_refused:
+    if is_broken:
         return ReportedFinding(KUSTOMIZE_BUILD, Severity.ERROR, message, place=place)
     return ReportedFinding.unchecked(KUSTOMIZE_BUILD, message, place, fails=True)
