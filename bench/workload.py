@@ -29,7 +29,7 @@ def _recorded(name: str) -> dict | None:
 
 def admission() -> dict:
     """The creation of a valid Metal3MachineTemplate."""
-    kind = {"group": conversion.GROUP, "version": "v1beta2", "kind": "Metal3MachineTemplate"}
+    kind = {"group": conversion.metal3.GROUP, "version": "v1beta2", "kind": "Metal3MachineTemplate"}
     return _recorded("bench-admission.json") or {
         "apiVersion": "admission.k8s.io/v1",
         "kind": "AdmissionReview",

@@ -3,10 +3,14 @@
 Going down runs the same steps in reverse. A field that is not named passes through.
 """
 
+from dataclasses import replace
+
+from keelhook.conversion import shapes
 from keelhook.conversion.cluster_api_blocks import (
     API_VERSION,
     KIND_NAME,
-    api,
+    ZEROS,
+    added_seconds,
     deletion,
     filled_list,
     reference,
@@ -15,20 +19,11 @@ from keelhook.conversion.cluster_api_blocks import (
     template_reference,
 )
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.remarks import Impact
-from keelhook.conversion.spec_table import SpecTable
 from keelhook.conversion.steps.base import Limited, Step
-from keelhook.conversion.steps.forms import Duration
-from keelhook.conversion.steps.omissions import (
-    Dropped,
-    Fill,
-    Ineffective,
-    NewSeconds,
-    Omit,
-    Prune,
-    WarnIfEmpty,
-)
-from keelhook.conversion.steps.structure import Each, EverySchema, Move, Within
+from keelhook.conversion.steps.exclusive import Ineffective, Removed
+from keelhook.conversion.steps.seconds import Seconds
+from keelhook.conversion.steps.structure import Each, Move, Within
+from keelhook.conversion.steps.values import Fill, WarnIfEmpty
 from keelhook.objects.names import DNS_SUBDOMAIN
 
 GROUP = "cluster.x-k8s.io"
@@ -36,10 +31,10 @@ GROUP = "cluster.x-k8s.io"
 DELETION = deletion("deletion")
 PORT = Limit(1, 65535)
 MIN_READY_SECONDS = Limited("minReadySeconds", Limit(0))
-CONDITION_TIMEOUT = Duration("timeout", "timeoutSeconds")
+CONDITION_TIMEOUT = Seconds("timeout", "timeoutSeconds")
 
 HEALTH = (
-    Duration("nodeStartupTimeout", "checks.nodeStartupTimeoutSeconds"),
+    Seconds("nodeStartupTimeout", "checks.nodeStartupTimeoutSeconds"),
     Each("unhealthyConditions", "type", CONDITION_TIMEOUT),
     Move("unhealthyConditions", to="checks.unhealthyNodeConditions"),
     Each("unhealthyMachineConditions", "type", CONDITION_TIMEOUT),
@@ -102,11 +97,10 @@ TOPOLOGY = (
 CLUSTER = table(
     GROUP,
     "Cluster",
-    Omit("paused"),
     reference("infrastructureRef"),
     reference("controlPlaneRef"),
-    Within("controlPlaneEndpoint", Omit("port", 0).limited(PORT)),
-    Within("clusterNetwork", Omit("apiServerPort", 0).limited(PORT)),
+    Limited("controlPlaneEndpoint.port", PORT),
+    Limited("clusterNetwork.apiServerPort", PORT),
     filled_list("clusterNetwork.pods.cidrBlocks", 100),
     filled_list("clusterNetwork.services.cidrBlocks", 100),
     Within("topology", *TOPOLOGY),
@@ -133,19 +127,6 @@ CLASS_WORKERS = (
     *DELETION,
 )
 
-VARIABLE_SCHEMA = EverySchema(
-    "openAPIV3Schema",
-    Omit("uniqueItems"),
-    Omit("exclusiveMaximum"),
-    Omit("exclusiveMinimum"),
-    Omit("x-kubernetes-preserve-unknown-fields"),
-    Omit("x-kubernetes-int-or-string"),
-    Prune(
-        verbatim=("default", "example", "items", "additionalProperties", "not"),
-        user_data=("enum", "properties", "allOf", "anyOf", "oneOf", "labels", "annotations"),
-    ),
-)
-
 # A JSON patch is written in the version of the template that it selects, so it passes through.
 PATCH = (
     Within(
@@ -161,7 +142,6 @@ PATCH = (
             "selector",
             Limited("apiVersion", API_VERSION),
             Limited("kind", KIND_NAME),
-            Within("matchResources", Omit("controlPlane"), Omit("infrastructureCluster")),
             *required("matchResources"),
         ),
     ),
@@ -197,7 +177,6 @@ CLUSTER_CLASS = table(
         "name",
         Move("metadata", to="deprecatedV1Beta1Metadata"),
         Fill("required", False),
-        Within("schema", VARIABLE_SCHEMA),
     ),
     Each("patches", "name", *PATCH),
 )
@@ -221,15 +200,16 @@ MACHINE_TEMPLATE = (
 
 MACHINE_NAMING = Move("machineNamingStrategy", to="machineNaming")
 
-MACHINE = table(GROUP, "Machine", *MACHINE_SPEC, NewSeconds("minReadySeconds"))
+MACHINE = table(GROUP, "Machine", *MACHINE_SPEC, added_seconds("minReadySeconds"))
 
 MACHINE_SET = table(
     GROUP,
     "MachineSet",
-    Omit("minReadySeconds", 0),
     *MACHINE_TEMPLATE,
     MACHINE_NAMING,
     Move("deletePolicy", to="deletion.order"),
+    # Only in this kind was it no pointer.
+    zeros=replace(ZEROS, new_pointers={"template.spec.minReadySeconds": 0}),
 )
 
 MACHINE_DEPLOYMENT = table(
@@ -239,9 +219,10 @@ MACHINE_DEPLOYMENT = table(
     MACHINE_NAMING,
     *strategy(remediation="remediation"),
     Move("rolloutAfter", to="rollout.after"),
-    Omit("paused"),
-    Ineffective("progressDeadlineSeconds"),
-    Dropped("revisionHistoryLimit", Impact.LOST, "v1beta2 keeps no empty MachineSets"),
+    Ineffective("progressDeadlineSeconds", shapes.int32),
+    Removed(
+        "revisionHistoryLimit", shapes.int32, "v1beta2 keeps no empty MachineSets", harmless=(0,)
+    ),
 )
 
 TABLES = (
@@ -252,6 +233,6 @@ TABLES = (
     MACHINE_DEPLOYMENT,
     table(GROUP, "MachinePool", *MACHINE_TEMPLATE),
     table(GROUP, "MachineHealthCheck", *HEALTH),
-    SpecTable(api(GROUP), "MachineDrainRule"),
+    table(GROUP, "MachineDrainRule", needs_spec=False, zeros=None),
     table(f"addons.{GROUP}", "ClusterResourceSet", filled_list("resources", 100)),
 )

@@ -1,17 +1,44 @@
 """Blocks of fields that several of Cluster API's kinds share, written from v1beta1 to v1beta2."""
 
+from keelhook.conversion import shapes
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.spec_table import SpecTable
 from keelhook.conversion.steps.base import Limited, Step
-from keelhook.conversion.steps.forms import ApiGroup, Duration, OwnNamespace
-from keelhook.conversion.steps.omissions import Ineffective, Omit, Prune
+from keelhook.conversion.steps.exclusive import Added, Ineffective
+from keelhook.conversion.steps.references import ApiGroup, OwnNamespace
+from keelhook.conversion.steps.seconds import Seconds
 from keelhook.conversion.steps.structure import Within
-from keelhook.conversion.table import Api
+from keelhook.conversion.table import Api, Table
+from keelhook.conversion.zeros import ZeroRule
 from keelhook.objects.names import DNS_SUBDOMAIN, KIND
 
-PRUNE = Prune(
-    verbatim=("variables.value", "overrides.value", "openAPIV3Schema"),
+ZEROS = ZeroRule(
+    # Most numbers and flags are pointers in both versions, so their zeros stay.
+    zeros=("", [], {}),
+    new_pointers={
+        "spec.paused": False,
+        "controlPlaneEndpoint.port": 0,
+        "clusterNetwork.apiServerPort": 0,
+        "matchResources.controlPlane": False,
+        "matchResources.infrastructureCluster": False,
+        "before.certificatesExpiryDays": 0,
+        "localAPIEndpoint.bindPort": 0,
+        "extraVolumes.readOnly": False,
+        "files.append": False,
+        "containerLinuxConfig.strict": False,
+        "bootstrapToken.unsafeSkipCAVerification": False,
+        "cluster.insecureSkipTLSVerify": False,
+        "exec.provideClusterInfo": False,
+        # At any depth of a variable's schema.
+        "uniqueItems": False,
+        "exclusiveMaximum": False,
+        "exclusiveMinimum": False,
+        "x-kubernetes-preserve-unknown-fields": False,
+        "x-kubernetes-int-or-string": False,
+    },
+    verbatim=("variables.value", "overrides.value", "default", "example"),
+    maps_of_blocks=("properties",),
     user_data=(
+        "enum",
         "labels",
         "annotations",
         "matchLabels",
@@ -22,12 +49,16 @@ PRUNE = Prune(
         "external.settings",
         "jsonPatches",
     ),
-    may_be_empty=(
+    kept=(
         # Each of these means something else when it is absent.
         "nodeRegistration.taints",
         "joinConfiguration.controlPlane",
         "dataSecretName",
         "extraEnvs.valueFrom",
+        "openAPIV3Schema",
+        "additionalProperties",
+        "items",
+        "not",
         # These are required. Upstream leaves them out, and its own schema refuses the result.
         "selector",
         "clusterSelector",
@@ -45,16 +76,16 @@ PRUNE = Prune(
 )
 
 
-def api(group: str) -> Api:
-    return Api("Cluster API", group, "v1beta1", "v1beta2")
+def table(
+    group: str, kind: str, *steps: Step, needs_spec: bool = True, zeros: ZeroRule | None = ZEROS
+) -> Table:
+    """A kind whose spec differs by `steps`."""
+    api = Api("Cluster API", group, "v1beta1", "v1beta2", zeros=zeros)
+    return Table(api, kind, Within("spec", *steps), *(required("spec") if needs_spec else ()))
 
 
-def table(group: str, kind: str, *steps: Step, needs_spec: bool = True) -> SpecTable:
-    """A kind whose spec differs by `steps`, and holds no empty values in v1beta2."""
-    limit = Limit(required=True) if needs_spec else None
-    return SpecTable(
-        api(group), kind, Within("spec", *steps, PRUNE), Omit("spec", {}).limited(limit)
-    )
+def added_seconds(path: str) -> Step:
+    return Added(path, shapes.int32).limited(Limit(0))
 
 
 def required(*paths: str) -> tuple[Step, ...]:
@@ -69,7 +100,7 @@ def filled_list(path: str, most: int) -> Step:
 
 def deletion(block: str) -> tuple[Step, ...]:
     names = ("nodeDrainTimeout", "nodeVolumeDetachTimeout", "nodeDeletionTimeout")
-    return tuple(Duration(name, f"{block}.{name}Seconds") for name in names)
+    return tuple(Seconds(name, f"{block}.{name}Seconds") for name in names)
 
 
 _DNS_NAME = Limit(1, 253, DNS_SUBDOMAIN, required=True)

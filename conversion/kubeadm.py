@@ -1,10 +1,12 @@
 """What differs between the versions of the kubeadm kinds, written from v1beta1 to v1beta2.
 
 A control plane replaces its machines if its configuration differs from the stored one, even by a
-false or by the order of a list. So these steps omit exactly what upstream's converter does.
+false or by the order of a list. So the result is exactly what upstream's converter gives.
 """
 
+from keelhook.conversion import shapes
 from keelhook.conversion.cluster_api_blocks import (
+    added_seconds,
     deletion,
     filled_list,
     reference,
@@ -12,18 +14,12 @@ from keelhook.conversion.cluster_api_blocks import (
     table,
 )
 from keelhook.conversion.declarations import Limit
-from keelhook.conversion.remarks import Impact
 from keelhook.conversion.steps.base import Limited, Step
-from keelhook.conversion.steps.forms import Arguments, Duration
-from keelhook.conversion.steps.omissions import (
-    Dropped,
-    Fill,
-    Ineffective,
-    NewSeconds,
-    Omit,
-    Override,
-)
+from keelhook.conversion.steps.exclusive import Ineffective, Override, Removed
+from keelhook.conversion.steps.keyed import ValuesToList
+from keelhook.conversion.steps.seconds import Seconds
 from keelhook.conversion.steps.structure import Each, Move, Within
+from keelhook.conversion.steps.values import Fill
 from keelhook.objects.variables import holds_variable
 
 BOOTSTRAP_GROUP = "bootstrap.cluster.x-k8s.io"
@@ -35,10 +31,20 @@ def cidr_blocks(subnets: str) -> list[str]:
     return [subnets] if holds_variable(subnets) else [each.strip() for each in subnets.split(",")]
 
 
+def arguments(name: str) -> tuple[Step, ...]:
+    """Sorted by name, as upstream does: another order replaces a control plane's machines."""
+    warning = "a map has no order, so the cluster sorts these, which can replace machines"
+    return (
+        ValuesToList(name, no_value="", if_reordered=warning).limited(Limit(1, 100)),
+        Limited(f"{name}.*.name", Limit(1, 256)),
+        Limited(f"{name}.*.value", Limit(0, 1024)),
+    )
+
+
 TYPE_FIELDS = (Ineffective("apiVersion"), Ineffective("kind"))
-COMPONENT = (Arguments("extraArgs"), Each("extraVolumes", "hostPath", Omit("readOnly")))
-NODE_REGISTRATION = Within("nodeRegistration", Arguments("kubeletExtraArgs"))
-LOCAL_ENDPOINT = Within("localAPIEndpoint", Omit("bindPort", 0).limited(Limit(1)))
+COMPONENT = (*arguments("extraArgs"), Each("extraVolumes", "hostPath"))
+NODE_REGISTRATION = Within("nodeRegistration", *arguments("kubeletExtraArgs"))
+LOCAL_ENDPOINT = Limited("localAPIEndpoint.bindPort", Limit(1))
 NEW_TIMEOUTS = ("kubeletHealthCheck", "kubernetesAPICall", "etcdAPICall", "discovery")
 
 CLUSTER_CONFIGURATION = (
@@ -46,7 +52,7 @@ CLUSTER_CONFIGURATION = (
     Within("apiServer", *COMPONENT),
     Within("controllerManager", *COMPONENT),
     Within("scheduler", *COMPONENT),
-    Within("etcd", Within("local", Arguments("extraArgs")), filled_list("external.endpoints", 50)),
+    Within("etcd", Within("local", *arguments("extraArgs")), filled_list("external.endpoints", 50)),
     Override("networking.podSubnet", "Cluster", "spec.clusterNetwork.pods.cidrBlocks", cidr_blocks),
     Override(
         "networking.serviceSubnet",
@@ -55,7 +61,9 @@ CLUSTER_CONFIGURATION = (
         cidr_blocks,
     ),
     Override("networking.dnsDomain", "Cluster", "spec.clusterNetwork.serviceDomain"),
-    Dropped("networking", Impact.LOST, "only the Cluster's spec.clusterNetwork counts in v1beta2"),
+    Removed(
+        "networking", shapes.record(), "only the Cluster's spec.clusterNetwork counts in v1beta2"
+    ),
     Override("clusterName", "Cluster", "metadata.name"),
     Override("kubernetesVersion", "Machine", "spec.version"),
 )
@@ -67,7 +75,7 @@ INIT_CONFIGURATION = (
     Each(
         "bootstrapTokens",
         "token",
-        Duration("ttl", "ttlSeconds"),
+        Seconds("ttl", "ttlSeconds"),
         Limited("token", Limit(1, 23, required=True)),
     ),
 )
@@ -76,38 +84,33 @@ JOIN_CONFIGURATION = (
     *TYPE_FIELDS,
     NODE_REGISTRATION,
     Within("controlPlane", LOCAL_ENDPOINT),
-    Within(
-        "discovery",
-        Within("bootstrapToken", Omit("unsafeSkipCAVerification")),
-        Within(
-            "file.kubeConfig",
-            Within("cluster", Omit("insecureSkipTLSVerify")),
-            Within("user.exec", Omit("provideClusterInfo")),
-            *required("user"),
-        ),
-    ),
+    *required("discovery.file.kubeConfig.user"),
 )
 
 CONFIG_SPEC = (
     Within("clusterConfiguration", *CLUSTER_CONFIGURATION),
     Within("initConfiguration", *INIT_CONFIGURATION),
     Within("joinConfiguration", *JOIN_CONFIGURATION),
-    Duration(
+    Seconds(
         "clusterConfiguration.apiServer.timeoutForControlPlane",
         "initConfiguration.timeouts.controlPlaneComponentHealthCheckSeconds",
         "joinConfiguration.timeouts.controlPlaneComponentHealthCheckSeconds",
     ),
-    Duration(
+    Seconds(
         "joinConfiguration.discovery.timeout", "joinConfiguration.timeouts.tlsBootstrapSeconds"
     ),
-    NewSeconds("initConfiguration.timeouts.tlsBootstrapSeconds"),
-    *(NewSeconds(f"initConfiguration.timeouts.{name}Seconds") for name in NEW_TIMEOUTS),
-    *(NewSeconds(f"joinConfiguration.timeouts.{name}Seconds") for name in NEW_TIMEOUTS),
-    Each("files", "path", Omit("append")),
-    Within("ignition.containerLinuxConfig", Omit("strict")),
+    added_seconds("initConfiguration.timeouts.tlsBootstrapSeconds"),
+    *(added_seconds(f"initConfiguration.timeouts.{name}Seconds") for name in NEW_TIMEOUTS),
+    *(added_seconds(f"joinConfiguration.timeouts.{name}Seconds") for name in NEW_TIMEOUTS),
+    Each("files", "path"),
     Within("diskSetup", Each("partitions", "device", Fill("layout", False, going_up=False))),
     Limited("mounts.*", Limit(1, 100)),
-    Dropped("useExperimentalRetryJoin", Impact.LOST, "v1beta2 has no script that retries a join"),
+    Removed(
+        "useExperimentalRetryJoin",
+        shapes.flag,
+        "v1beta2 has no script that retries a join",
+        harmless=(False,),
+    ),
 )
 
 
@@ -122,14 +125,14 @@ def control_plane_spec(*machine_template: Step, strategy_type: Step) -> tuple[St
             *deletion("spec.deletion"),
         ),
         Move("rolloutAfter", to="rollout.after"),
-        Within("rolloutBefore", Omit("certificatesExpiryDays", 0).limited(Limit(7))),
+        Limited("rolloutBefore.certificatesExpiryDays", Limit(7)),
         Move("rolloutBefore", to="rollout.before"),
         Within("rolloutStrategy", strategy_type),
         Move("rolloutStrategy", to="rollout.strategy"),
         Within(
             "remediationStrategy",
-            Duration("retryPeriod", "retryPeriodSeconds", omit_zero=True),
-            Duration("minHealthyPeriod", "minHealthyPeriodSeconds"),
+            Seconds("retryPeriod", "retryPeriodSeconds", omit_zero=True),
+            Seconds("minHealthyPeriod", "minHealthyPeriodSeconds"),
         ),
         Move("remediationStrategy", to="remediation"),
         Move("machineNamingStrategy", to="machineNaming"),

@@ -1,29 +1,32 @@
 """What differs between the versions of the Metal3 kinds, written from v1beta1 to v1beta2.
 
-Going down runs the same steps in reverse. A field that is not named passes through.
+Going down runs the same steps in reverse. A field that is not named passes through, but for
+its zero: `metal3_zeros.py` says which of those are left out.
 """
 
+from keelhook.conversion import metal3_zeros as zeros
 from keelhook.conversion.declarations import Limit
 from keelhook.conversion.shapes import flag, record, text, text_up_to
 from keelhook.conversion.steps.base import Limited, Step
 from keelhook.conversion.steps.exclusive import Added, AddedList, AddedMaps, Removed, Wrapper
 from keelhook.conversion.steps.keyed import IndexesToList, MapToList, ValuesToList
+from keelhook.conversion.steps.references import NameAndNamespace
+from keelhook.conversion.steps.seconds import Seconds
 from keelhook.conversion.steps.structure import Each, Move, Within
 from keelhook.conversion.steps.values import (
-    ExplicitZero,
+    Fill,
     Int32,
     Negation,
     NewDefault,
     OmitBlank,
-    OmitEmpty,
-    Reference,
-    Seconds,
     Set,
+    Unset,
 )
 from keelhook.conversion.table import Api, Table
 from keelhook.objects.names import DNS_SUBDOMAIN, KIND
 
-API = Api("Metal3", "infrastructure.cluster.x-k8s.io", "v1beta1", "v1beta2", installable=True)
+GROUP = "infrastructure.cluster.x-k8s.io"
+API = Api("Metal3", GROUP, "v1beta1", "v1beta2", installable=True, zeros=zeros.RULE)
 
 #: Most strings and lists of v1beta2 have these bounds.
 USUAL = Limit(1, 512)
@@ -36,16 +39,11 @@ def texts(*paths: str) -> tuple[Step, ...]:
     return tuple(Limited(path, USUAL) for path in paths)
 
 
-def optional_text(name: str) -> Step:
-    return OmitEmpty(name).limited(USUAL)
-
-
 def keyed_list(
     name: str, key: str, *steps: Step, unique_by: str | None = None, limit: Limit = USUAL
 ) -> tuple[Step, ...]:
     """A list that v1beta2 keys, and does not allow to be empty. Notes are filed under `key`."""
     return (
-        OmitEmpty(name, []),
         Limited(name, limit, unique_by=unique_by or key),
         Each(name, key, *steps),
     )
@@ -54,21 +52,20 @@ def keyed_list(
 # Clusters and machines
 
 PROVISIONING_STATUS = (
-    Wrapper("deprecated", {}, {"v1beta1": {}}, in_v1beta2=True),
-    Wrapper("initialization", in_v1beta2=True),
+    Wrapper("deprecated", {}, {"v1beta1": {}}, in_new_version=True),
+    Wrapper("initialization", in_new_version=True),
     Move("ready", to="initialization.provisioned"),
     Move("failureReason", to="deprecated.v1beta1.failureReason"),
     Move("failureMessage", to="deprecated.v1beta1.failureMessage"),
     # The old conditions make way before the new ones take their name.
     Move("conditions", to="deprecated.v1beta1.conditions"),
     Move("v1beta2.conditions", to="conditions"),
-    Wrapper("v1beta2", {}, in_v1beta2=False),
+    Wrapper("v1beta2", {}, in_new_version=False),
 )
 
 TEMPLATE_METADATA = AddedMaps("metadata", "labels", "annotations")
 
 FAILURE_DOMAINS = (
-    OmitEmpty("failureDomains", {}),
     MapToList("failureDomains").limited(Limit(1, 100)),
     Limited("failureDomains.*.name", Limit(1, 256)),
 )
@@ -76,10 +73,9 @@ FAILURE_DOMAINS = (
 CLUSTER_SPEC = (
     Within(
         "controlPlaneEndpoint",
-        OmitEmpty("host", required=True).limited(USUAL),
-        Int32("port", omit_zero=True, required=True).limited(Limit(1, 65535)),
+        Unset("host", required=True).limited(USUAL),
+        Int32("port", required=True).limited(Limit(1, 65535)),
     ),
-    OmitEmpty("controlPlaneEndpoint", {}),
     Negation("noCloudProvider", of="cloudProviderEnabled"),
     *FAILURE_DOMAINS,
 )
@@ -89,6 +85,7 @@ CLUSTER = Table(
     "Metal3Cluster",
     Within("spec", *CLUSTER_SPEC),
     Within("status", *PROVISIONING_STATUS, *FAILURE_DOMAINS),
+    outline=zeros.CLUSTER,
     upstream_needs={"status.initialization.provisioned": flag},
 )
 
@@ -97,6 +94,7 @@ CLUSTER_TEMPLATE = Table(
     "Metal3ClusterTemplate",
     REQUIRED_SPEC,
     Within("spec.template", TEMPLATE_METADATA, Within("spec", *CLUSTER_SPEC)),
+    outline=zeros.CLUSTER_TEMPLATE,
     upstream_needs={},
 )
 
@@ -104,8 +102,8 @@ CLUSTER_TEMPLATE = Table(
 CLUSTER_SPEC_AT = {CLUSTER.kind: ("spec",), CLUSTER_TEMPLATE.kind: ("spec", "template", "spec")}
 
 MACHINE_SPEC = (
-    optional_text("providerID"),
-    OmitEmpty("failureDomain").limited(Limit(1, 256)),
+    *texts("providerID"),
+    Limited("failureDomain", Limit(1, 256)),
     OmitBlank("customDeploy", "method"),
     *texts("customDeploy.method"),
     Limited("image.url", Limit(1, 512, format="uri")),
@@ -115,10 +113,8 @@ MACHINE_SPEC = (
         old_limit=Limit(required=True, advice='write "" if the image needs none'),
     ),
     OmitBlank("image", "url", "checksum", "checksumType", "format"),
-    Within(
-        "image", OmitEmpty("checksumType"), OmitEmpty("format"), Move("format", to="diskFormat")
-    ),
-    Reference("dataTemplate"),
+    Within("image", Fill("checksum", "", needs_sibling="url"), Move("format", to="diskFormat")),
+    NameAndNamespace("dataTemplate"),
     Within(
         "hostSelector",
         *keyed_list(
@@ -139,9 +135,9 @@ MACHINE = Table(
         *PROVISIONING_STATUS,
         Removed("phase", text),
         Added("failureDomain", text_up_to(256)),
-        Reference("renderedData"),
-        OmitEmpty("addresses", []),
+        NameAndNamespace("renderedData"),
     ),
+    outline=zeros.MACHINE,
     upstream_needs={"spec.image.checksum": text, "status.initialization.provisioned": flag},
 )
 
@@ -159,6 +155,7 @@ MACHINE_TEMPLATE = Table(
         Within("template", TEMPLATE_METADATA, Within("spec", *MACHINE_SPEC)),
         AddedList("failureDomainDataTemplates", keyed_by="failureDomain", item=MAPPING),
     ),
+    outline=zeros.MACHINE_TEMPLATE,
     upstream_needs={"spec.template.spec.image.checksum": text},
 )
 
@@ -172,8 +169,8 @@ def entries(name: str, *steps: Step) -> tuple[Step, ...]:
 
 
 def from_pool(what: str) -> tuple[Step, ...]:
-    group = OmitEmpty("apiGroup", required=True, default=POOL_GROUP).limited(USUAL)
-    kind = OmitEmpty("kind", required=True, default="IPPool").limited(USUAL)
+    group = Unset("apiGroup", required=True, default=POOL_GROUP).limited(USUAL)
+    kind = Unset("kind", required=True, default="IPPool").limited(USUAL)
     return (
         *entries(f"{what}FromIPPool", *texts("name"), group, kind),
         Move(f"{what}FromIPPool", to=f"{what}FromPool"),
@@ -186,13 +183,12 @@ META_DATA = (
     *entries("namespaces"),
     *entries("fromLabels", *texts("label")),
     *entries("fromAnnotations", *texts("annotation")),
-    *entries("fromHostInterfaces", optional_text("interface"), ExplicitZero("fromBootMAC", False)),
+    *entries("fromHostInterfaces", *texts("interface"), Fill("fromBootMAC", False)),
     *entries(
         "indexes",
         Int32("offset").limited(Limit(0)),
-        Int32("step", omit_zero=True, default=1).limited(Limit(1)),
-        optional_text("prefix"),
-        optional_text("suffix"),
+        Int32("step", default=1).limited(Limit(1)),
+        *texts("prefix", "suffix"),
     ),
     *from_pool("ipAddresses"),
     *from_pool("prefixes"),
@@ -203,16 +199,14 @@ META_DATA = (
 LINK = (
     *texts("id", "macAddress.fromAnnotation.annotation"),
     Limited("name", Limit(1, 15)),
-    Int32("mtu", omit_zero=True, default=1500).limited(Limit(1280, 9000)),
-    Within("macAddress", optional_text("string"), optional_text("fromHostInterface")),
+    Int32("mtu", default=1500).limited(Limit(1280, 9000)),
+    Within("macAddress", *texts("string", "fromHostInterface")),
 )
 
 BOND = (
     *LINK,
     Set("bondLinks").limited(Limit(0, 512)),
-    OmitEmpty("bondXmitHashPolicy"),
-    OmitEmpty("parameters", {}),
-    ValuesToList("parameters").limited(
+    ValuesToList("parameters", no_value={}).limited(
         Limit(1, 512, required=True, advice="give the bond at least one")
     ),
     *texts("bondLinks.*", "parameters.*.name"),
@@ -236,13 +230,11 @@ POOL_REFERENCE = (
         "fromPoolRef",
         Limited("name", DNS_NAME),
         NewDefault("apiGroup", POOL_GROUP).limited(DNS_NAME),
-        OmitEmpty("kind", required=True, default="IPPool").limited(KIND_NAME),
+        Unset("kind", required=True, default="IPPool").limited(KIND_NAME),
     ),
 )
 
-SERVICES = Within(
-    "services", Set("dns", omit_empty=True).limited(USUAL), optional_text("dnsFromIPPool")
-)
+SERVICES = Within("services", Set("dns").limited(USUAL), *texts("dnsFromIPPool"))
 
 
 def networks(name: str, *steps: Step, bits: int) -> tuple[Step, ...]:
@@ -250,17 +242,17 @@ def networks(name: str, *steps: Step, bits: int) -> tuple[Step, ...]:
         "routes",
         "network",
         Int32("prefix").limited(Limit(0, bits)),
-        Within("gateway", optional_text("fromIPPool"), *POOL_REFERENCE),
+        Within("gateway", *texts("fromIPPool"), *POOL_REFERENCE),
         SERVICES,
     )
     return keyed_list(name, "id", *texts("id", "link"), *steps, *routes)
 
 
 NETWORKS = (
-    *networks("ipv4", optional_text("ipAddressFromIPPool"), *POOL_REFERENCE, bits=32),
+    *networks("ipv4", *texts("ipAddressFromIPPool"), *POOL_REFERENCE, bits=32),
     *networks(
         "ipv6",
-        OmitEmpty("ipAddressFromIPPool", required=True).limited(USUAL),
+        Unset("ipAddressFromIPPool", required=True).limited(USUAL),
         *POOL_REFERENCE,
         bits=128,
     ),
@@ -280,6 +272,7 @@ DATA_TEMPLATE = Table(
         Within("networkData", Within("links", *LINKS), Within("networks", *NETWORKS), SERVICES),
     ),
     Within("status", IndexesToList("indexes")),
+    outline=zeros.DATA_TEMPLATE,
 )
 
 DATA = Table(
@@ -288,39 +281,49 @@ DATA = Table(
     Within(
         "spec",
         Removed("templateReference", text),
-        Reference("claim", required=True),
-        Reference("template", required=True),
-        ExplicitZero("index", 0),
+        NameAndNamespace("claim", required=True),
+        NameAndNamespace("template", required=True),
+        # CAPM3's data template controller crashes on a Metal3Data that has no index.
+        Fill("index", 0),
         Int32("index").limited(Limit(0)),
     ),
-    Within("status", OmitEmpty("errorMessage"), ExplicitZero("ready", False)),
+    Within("status", Fill("ready", False)),
+    outline=zeros.DATA,
 )
 
 DATA_CLAIM = Table(
     API,
     "Metal3DataClaim",
-    Within("spec", Reference("template", required=True)),
-    Within("status", Reference("renderedData"), OmitEmpty("errorMessage")),
+    Within("spec", NameAndNamespace("template", required=True)),
+    Within("status", NameAndNamespace("renderedData")),
+    outline=zeros.DATA_CLAIM,
 )
 
 # Remediation
 
 STRATEGY = Within(
     "strategy",
-    OmitEmpty("type"),
-    Int32("retryLimit", omit_zero=True, default=1).limited(Limit(1)),
-    Seconds("timeout", to="timeoutSeconds", default=600).limited(Limit(100)),
+    Int32("retryLimit", default=1).limited(Limit(1)),
+    Seconds("timeout", "timeoutSeconds", default=600).limited(Limit(100)),
 )
 
-REMEDIATION_STATUS = Within("status", OmitEmpty("phase"), Int32("retryCount", omit_zero=True))
+# In a template this block is a filler that goes once it is empty, before the zero rule runs.
+REMEDIATION_STATUS = Within("status", Unset("phase"), Unset("retryCount", 0), Int32("retryCount"))
 
-REMEDIATION = Table(API, "Metal3Remediation", Within("spec", STRATEGY), REMEDIATION_STATUS)
+REMEDIATION = Table(
+    API,
+    "Metal3Remediation",
+    Within("spec", STRATEGY),
+    REMEDIATION_STATUS,
+    outline=zeros.REMEDIATION,
+)
 
 REMEDIATION_TEMPLATE = Table(
     API,
     "Metal3RemediationTemplate",
     Within("spec.template.spec", STRATEGY),
-    Within("status", REMEDIATION_STATUS, OmitEmpty("status", {}, required=True)),
+    Within("status", REMEDIATION_STATUS, Unset("status", {}, required=True)),
+    outline=zeros.REMEDIATION_TEMPLATE,
 )
 
 TABLES = (

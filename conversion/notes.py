@@ -90,6 +90,19 @@ def decode(note: Any) -> Any:
         return NO_NOTE
 
 
+def separate(annotations: Json) -> tuple[Json, Notes]:
+    """Other people's annotations, and our notes."""
+    others, ours = {}, {}
+    for name, value in annotations.items():
+        if isinstance(name, str) and name.startswith(PREFIX):
+            ours[name] = value
+        else:
+            others[name] = value
+    if PACKED in ours:
+        ours = unpack(ours[PACKED]) | ours
+    return others, ours
+
+
 def unpack(packed: Any) -> Notes:
     """The notes in a pack, or none if it is unreadable or unfolds past the limit."""
     notes = decode(_unfold(packed, _UNPACKED_LIMIT))

@@ -1,34 +1,56 @@
 """The tables that a program converts with, found by group and kind."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from keelhook.conversion.table import Converted, Table
+from keelhook.conversion.converted import Converted
+from keelhook.conversion.table import Table
 from keelhook.objects.paths import Json
 
 
 class Registry:
+    """A kind has one table for each old version, and they all lead to the same new version.
+
+    The first of them is the kind's own, and should be that of its latest old version.
+    """
+
     def __init__(self, tables: Iterable[Table]) -> None:
-        self._tables: dict[tuple[str, str], Table] = {}
+        self._tables = list(tables)
+        self._by_kind: dict[tuple[str, str], list[Table]] = {}
         self._by_version: dict[tuple[str, str], Table] = {}
-        for table in tables:
-            if self.get(table.group, table.kind):
-                raise ValueError(f"{table.kind}.{table.group} has two conversion tables")
-            self._tables[table.group, table.kind] = table
-            for api_version in (table.old_api_version, table.new_api_version):
-                self._by_version[api_version, table.kind] = table
+        for table in self._tables:
+            name = f"{table.kind}.{table.group}"
+            alike = self._by_kind.setdefault((table.group, table.kind), [])
+            if self.find(table.old_api_version, table.kind):
+                raise ValueError(f"{name} has two conversion tables for {table.old_version}")
+            if alike and alike[0].new_version != table.new_version:
+                raise ValueError(f"the conversion tables of {name} lead to different versions")
+            alike.append(table)
+            self._by_version[table.old_api_version, table.kind] = table
+            self._by_version.setdefault((table.new_api_version, table.kind), table)
 
     def __iter__(self) -> Iterator[Table]:
-        return iter(self._tables.values())
+        return iter(self._tables)
 
     def get(self, group: str, kind: str) -> Table | None:
-        return self._tables.get((group, kind))
+        """The kind's own table."""
+        alike = self._by_kind.get((group, kind))
+        return alike[0] if alike else None
 
     def find(self, api_version: Any, kind: Any) -> Table | None:
         """The table that converts an object with these fields, whatever their types."""
         if isinstance(api_version, str) and isinstance(kind, str):
             return self._by_version.get((api_version, kind))
         return None
+
+    @property
+    def versions(self) -> list[str]:
+        """Every version that something can be converted to, without its group."""
+        return sorted({each for table in self for each in (table.old_version, table.new_version)})
+
+    def towards(self, version: str) -> "Registry":
+        """The tables that convert to this version, up or down."""
+        return Registry(it for it in self if version in (it.old_version, it.new_version))
 
     def installable(self) -> "Registry":
         """The kinds whose CRDs may have Keelhook as their conversion webhook."""
@@ -39,45 +61,16 @@ class Registry:
         for table in self:
             if table.kind == kind:
                 return table
-        kinds = ", ".join(sorted(table.kind for table in self))
+        kinds = ", ".join(sorted({table.kind for table in self}))
         raise ValueError(f"cannot convert kind {kind!r}; the kinds are {kinds}")
 
     def convert(
         self, obj: Json, api_version: str, *, notes: bool = True, partial: bool = False
     ) -> Converted:
         """As `Table.convert`. Raises ValueError only for a kind or a version with no table."""
-        kind = obj.get("kind")
+        kind, source = obj.get("kind"), obj.get("apiVersion")
         # A table of that kind can say which versions there are.
-        table = self.find(obj.get("apiVersion"), kind) or self.of_kind(kind)
+        table = self.find(source, kind) or self.of_kind(kind)
+        if source == table.new_api_version:
+            table = self.find(api_version, kind) or table
         return table.convert(obj, api_version, notes=notes, partial=partial)
-
-
-class GrowingRegistry(Registry):
-    """Builds its other tables, none of them installable, at the first miss. Not for threads."""
-
-    def __init__(self, tables: Iterable[Table], others: Callable[[], Iterable[Table]]) -> None:
-        self._others: Callable[[], Iterable[Table]] | None = None
-        super().__init__(tables)
-        self._others = others
-
-    def __iter__(self) -> Iterator[Table]:
-        self._grow()
-        return super().__iter__()
-
-    def get(self, group: str, kind: str) -> Table | None:
-        if super().get(group, kind) is None:
-            self._grow()
-        return super().get(group, kind)
-
-    def find(self, api_version: Any, kind: Any) -> Table | None:
-        if super().find(api_version, kind) is None:
-            self._grow()
-        return super().find(api_version, kind)
-
-    def installable(self) -> Registry:
-        return Registry(table for table in super().__iter__() if table.installable)
-
-    def _grow(self) -> None:
-        if others := self._others:
-            self._others = None
-            super().__init__([*super().__iter__(), *others()])

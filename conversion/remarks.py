@@ -1,9 +1,12 @@
-"""What a person has to be told about the conversion of a file."""
+"""What a person has to be told about a conversion."""
 
 from enum import Enum
 from typing import Any, NamedTuple
 
 from keelhook.objects.paths import Names, Path
+
+#: The message for a loss with no more to say. Whoever has the object at hand can be more exact.
+NO_PLACE = "the target version cannot hold this"
 
 
 class Impact(Enum):
@@ -17,7 +20,7 @@ class Impact(Enum):
     OVERRIDE = "override"
 
 
-class Setting(NamedTuple):
+class OverriddenField(NamedTuple):
     """A value in an object of another kind."""
 
     kind: str
@@ -32,4 +35,4 @@ class Remark(NamedTuple):
     #: Says why, and what to do. It quotes nothing from the object.
     message: str
     #: For an override: what the other object must say.
-    setting: Setting | None = None
+    overridden: OverriddenField | None = None

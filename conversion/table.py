@@ -1,18 +1,24 @@
 """One kind's steps: runs them over an object, and says what they declare about its fields."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from keelhook.conversion import upstream
+from keelhook.conversion import single_field, upstream
+from keelhook.conversion.converted import Converted
 from keelhook.conversion.declarations import Difference, Limit
-from keelhook.conversion.field_tree import FieldTree
-from keelhook.conversion.notes import INCOMPLETE, PACKED, PREFIX, UPSTREAM, Notes, fit, unpack
-from keelhook.conversion.remarks import Remark
+from keelhook.conversion.field_tree import FieldTree, find
+from keelhook.conversion.notes import INCOMPLETE, UPSTREAM, Notes, fit, separate
+from keelhook.conversion.remarks import Impact
 from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.base import Declaration, Step, Steps
+from keelhook.conversion.steps.keyed import ValuesToList
+from keelhook.conversion.steps.omit_zeros import OmitZeros
 from keelhook.conversion.steps.state import State
-from keelhook.objects.paths import Json, KeyedPath, Names, Path, path_of, split
+from keelhook.conversion.steps.structure import Each
+from keelhook.conversion.zeros import ListKey, Outline, ZeroField, ZeroRule
+from keelhook.objects.paths import Json, Names, Path, pattern_of, read, split
+from keelhook.objects.variables import holds_variable
 
 
 class Api(NamedTuple):
@@ -23,46 +29,11 @@ class Api(NamedTuple):
     group: str
     old_version: str
     new_version: str
-    #: Whether Keelhook may be these CRDs' conversion webhook. If not, it converts only files.
+    #: Whether Keelhook may be these CRDs' conversion webhook. If not, it converts only files: it
+    #: leaves their status out, and writes no notes, which the cluster would never remove.
     installable: bool = False
-
-
-class Kept(NamedTuple):
-    """Something that the target version cannot hold."""
-
-    #: In the source object.
-    path: Path
-    #: False for a mere spelling, an order, an empty value or a filler.
-    lost: bool
-
-
-class Converted:
-    __slots__ = ("_kept", "_table", "left_out", "object", "remarks")
-
-    def __init__(
-        self,
-        obj: Json,
-        kept: list[tuple[KeyedPath, bool]],
-        left_out: int,
-        table: "Table | None" = None,
-        remarks: Sequence[Remark] = (),
-    ) -> None:
-        #: Shares its untouched parts with the input.
-        self.object = obj
-        #: How many notes found no room in the annotations.
-        self.left_out = left_out
-        #: Why each of `kept` is there. Only a SpecTable, which writes no notes, gives these.
-        self.remarks = remarks
-        self._kept, self._table = kept, table
-
-    @property
-    def kept(self) -> list[Kept]:
-        found = [Kept(path_of(place), lost) for place, lost in self._kept]
-        table = self._table
-        if table is None or self.object["apiVersion"] == table.new_api_version:
-            return found
-        # Steps name a shared field as the old version does, whichever way they run.
-        return [Kept(table.rename_path(at, table.new_api_version), lost) for at, lost in found]
+    #: Without one, every zero stays.
+    zeros: ZeroRule | None = None
 
 
 class Table:
@@ -73,55 +44,117 @@ class Table:
     """
 
     def __init__(
-        self, api: Api, kind: str, *steps: Step, upstream_needs: dict[str, Shape] | None = None
+        self,
+        api: Api,
+        kind: str,
+        *steps: Step,
+        outline: Outline | None = None,
+        upstream_needs: dict[str, Shape] | None = None,
     ) -> None:
-        """`upstream_needs`: shared fields that upstream erases unless its annotation has them.
+        """`outline`: the fields whose zeros notes may restore, for an installable kind.
 
-        Leave it out for a kind on which upstream writes no annotation.
+        `upstream_needs`: shared fields that upstream erases unless its annotation has them. Leave
+        it out for an installable kind on which upstream writes no annotation.
         """
-        self.api_name, self.group, self.old_version, self.new_version, self.installable = api
-        self.kind = kind
+        if api.installable and api.zeros and outline is None:
+            raise ValueError(f"{kind} needs an outline, or the zeros that it loses cannot return")
+        self.api_name, self.group, self.old_version, self.new_version = api[:4]
+        self.installable, self.kind = api.installable, kind
         self.old_api_version = f"{api.group}/{api.old_version}"
         self.new_api_version = f"{api.group}/{api.new_version}"
         #: The source and the target: going down, then going up.
         self._directions = (api.new_version, api.old_version), (api.old_version, api.new_version)
-        self._steps = Steps(*steps)
-        self._upstream_needs = upstream_needs
+        self._written, self._steps = steps, Steps(*steps)
+        self._zero_rule, self._outline = api.zeros, outline
+        self._upstream_needs = upstream_needs if api.installable else upstream_needs or {}
 
     def convert(
         self, obj: Json, api_version: str, *, notes: bool = True, partial: bool = False
     ) -> Converted:
         """`obj` in `api_version`, whatever it holds. The input is not changed.
 
-        Notes on `obj` are restored and removed. With `notes=False` no new ones are written;
-        otherwise the result always has `metadata`. `partial` says that `obj` is a patch, to which
-        no zero or filler may be added. Raises ValueError only for a version that is not ours.
+        Notes on `obj` are restored and removed. What the target version cannot hold goes into new
+        ones, or with `notes=False` into the result's `remarks`. With `partial`, `obj` is a merge
+        patch: it gets no filler, a null moves with its field, and a value that the target leaves
+        out becomes null. Raises ValueError only for a version that is not ours.
         """
         going_up = self._is_new(api_version)
-        if notes and obj.get("metadata") is None:
+        writes_notes = notes and self.installable
+        if writes_notes and obj.get("metadata") is None:
             # Server-side apply sends parts of objects, and fails on a reply with no metadata.
             obj = obj | {"metadata": {}}
         if self._is_new(obj.get("apiVersion")) == going_up:
-            return Converted(obj, [], 0)
+            return Converted(obj)
 
         metadata = obj.get("metadata")
-        annotations = metadata.get("annotations") if isinstance(metadata, dict) else None
-        others, incoming = _separate(annotations)
+        annotations = read(metadata, ("annotations",))
+        others = dict(annotations) if isinstance(annotations, dict) else {}
+        others, incoming = separate(others) if self.installable else (others, {})
         saved = None if self._upstream_needs is None else others.pop(UPSTREAM, None)
-        saved = upstream.parse(saved) if going_up and saved else None
-        state = State(*self._directions[going_up], going_up, incoming, saved, partial)
-        result = self._steps.run(obj, (), state)
+        saved = upstream.parse(saved, also_ours=not self.installable) if going_up else None
+        result, state = self._run(obj, going_up, writes_notes, incoming, saved, partial)
         result["apiVersion"] = api_version
 
         if notes and not (_is_mapping(metadata) and _is_mapping(annotations)):
-            return Converted(result, state.kept, len(state.outgoing), self)
+            return Converted(result, state, len(state.outgoing) if writes_notes else 0)
         added, left_out = self._notes_for(obj, state, others) if notes else ({}, 0)
         if added or (isinstance(annotations, dict) and len(others) < len(annotations)):
             result["metadata"] = metadata = dict(metadata or ())
             metadata["annotations"] = others | added
             if not metadata["annotations"]:
                 del metadata["annotations"]
-        return Converted(result, state.kept, left_out, self)
+        return Converted(result, state, left_out)
+
+    def convert_field(
+        self, path: Path, value: Any, api_version: str
+    ) -> single_field.ConvertedField:
+        """What setting `path` of the other version to `value` amounts to in `api_version`.
+
+        An item of a list is an int or "-", and keeps its place. The parents of a write may be
+        missing from a converted object, since empty ones are left out.
+        """
+        going_up = self._is_new(api_version)
+        return single_field.convert_field(
+            path,
+            value,
+            lambda obj: self._run(obj, going_up, False, {}, None, partial=False),
+            is_dropped=self.drops(path, api_version),
+        )
+
+    def drops(self, path: Path, api_version: str) -> bool:
+        """Whether `api_version` lacks this field of the other version's spec."""
+        pattern = pattern_of(tuple(0 if part == "-" else part for part in path))
+        going_up = self._is_new(api_version)
+        # A step that takes its field to another name drops nothing, whatever it declares.
+        unmoved = (it for it in self._of_spec if not it.step.is_renaming)
+        pairs = ((it.old, it.new) if going_up else (it.new, it.old) for it in unmoved)
+        return any(own and not other and pattern[: len(own)] == own for own, other in pairs)
+
+    def omits_if_empty(self, path: Path) -> bool:
+        """Whether going up leaves out a block or list of the new version that holds nothing."""
+        field = self.zero_fields
+        for name in (part for part in path if isinstance(part, str) and part != "-"):
+            field = field and field.child(name)
+        return field is not None and not field.is_kept
+
+    @cached_property
+    def zero_fields(self) -> ZeroField | None:
+        """The top of the object, as the API's zero rule sees it."""
+        if self._zero_rule is None:
+            return None
+        lists = [each for each in self._declarations if each.step.item_key is not None]
+        keys = {
+            tuple(name for name in new if name != "*"): ListKey(step.item_key or "", step.reshapes)
+            for _, new, step in lists
+        }
+
+        def old_name_of(names: Names) -> str:
+            path: Path = ()
+            for length, name in enumerate(names, start=1):
+                path += (name, 0) if names[:length] in keys and length < len(names) else (name,)
+            return str(self._steps.rename(path, going_up=False)[-1])
+
+        return ZeroField(self._zero_rule, (), self._outline, keys, old_name_of)
 
     def rename_path(self, path: Path, api_version: str) -> Path:
         """A path of the other version, in the field names of `api_version`.
@@ -166,8 +199,33 @@ class Table:
         return {path: key or None for path, key in keys if key is not None}
 
     @cached_property
+    def value_lists(self) -> frozenset[Names]:
+        """The spec's lists of name and value that were maps, as either version names them."""
+        found = (each for each in self._of_spec if isinstance(each.step, ValuesToList))
+        return frozenset(path for each in found for path in (each.old, each.new))
+
+    @cached_property
+    def _declarations(self) -> list[Declaration]:
+        return list(self._steps.declarations())
+
+    @cached_property
     def _of_spec(self) -> list[Declaration]:
-        return [each for each in self._steps.declarations() if (each.old or each.new)[0] == "spec"]
+        fields = (each for each in self._declarations if not isinstance(each.step, Each))
+        return [each for each in fields if (each.old or each.new)[0] == "spec"]
+
+    @cached_property
+    def _all_steps(self) -> Steps:
+        if self.zero_fields is None:
+            return self._steps
+        return Steps(*self._written, OmitZeros(self.zero_fields))
+
+    @cached_property
+    def _changed_blocks(self) -> list[list[Names]]:
+        """The parents of the fields that differ: going down, then going up."""
+        return [
+            sorted({each.path[:end] for each in differences for end in range(1, len(each.path))})
+            for differences in self._differences
+        ]
 
     @cached_property
     def _differences(self) -> list[tuple[Difference, ...]]:
@@ -199,7 +257,7 @@ class Table:
 
     @cached_property
     def _added(self) -> dict[Names, Shape]:
-        declared = self._steps.declarations()
+        declared = self._declarations
         return {new: step.saved_as for _, new, step in declared if step.saved_as and "*" not in new}
 
     @cached_property
@@ -217,8 +275,41 @@ class Table:
             f"the versions are {self.old_api_version} and {self.new_api_version}"
         )
 
+    def _run(
+        self,
+        obj: Json,
+        going_up: bool,
+        writes_notes: bool,
+        incoming: Notes,
+        saved: Json | None,
+        partial: bool,
+    ) -> tuple[Json, State]:
+        state = State(
+            *self._directions[going_up],
+            going_up,
+            reversible=self.installable,
+            writes_notes=writes_notes,
+            incoming=incoming,
+            upstream=saved,
+            partial=partial,
+            namespace=read(obj, ("metadata", "namespace")),
+            rename=self._steps.rename,
+        )
+        has_status = not self.installable and "status" in obj
+        body = {name: obj[name] for name in obj if name != "status"} if has_status else obj
+        result = self._all_steps.run(body, (), state)
+        if has_status and obj["status"]:
+            message = "the status is left out; the controllers write it"
+            state.remark(("status",), Impact.WARNING, message)
+        for path, value in () if writes_notes else find(obj, *self._changed_blocks[going_up]):
+            if holds_variable(value):
+                form = f"what it stands for must have the form of {state.target}"
+                place: Any = path if going_up else self._steps.rename(path, going_up=False)
+                state.remark(place, Impact.BY_HAND, f"its value is not known; {form}")
+        return result, state
+
     def _notes_for(self, obj: Json, state: State, others: Json) -> tuple[Notes, int]:
-        written = state.written()
+        written = state.written() if state.writes_notes else {}
         optional: Notes = {}
         if not state.going_up:
             if self._upstream_needs is not None:
@@ -233,18 +324,3 @@ class Table:
 
 def _is_mapping(value: Any) -> bool:
     return value is None or isinstance(value, dict)
-
-
-def _separate(annotations: Any) -> tuple[Json, Notes]:
-    """Other people's annotations, and our notes."""
-    if not isinstance(annotations, dict):
-        return {}, {}
-    others, ours = {}, {}
-    for name, value in annotations.items():
-        if isinstance(name, str) and name.startswith(PREFIX):
-            ours[name] = value
-        else:
-            others[name] = value
-    if PACKED in ours:
-        ours = unpack(ours[PACKED]) | ours
-    return others, ours

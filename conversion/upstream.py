@@ -11,10 +11,10 @@ from keelhook.objects.paths import Json, Names, put, read
 _MARK = "keelhook.io/format"
 
 
-def parse(annotation: Any) -> Json | None:
-    """The v1beta2 object that upstream left. Our own copy is not read: the notes are finer."""
-    saved = notes.decode(annotation)
-    return saved if isinstance(saved, dict) and _MARK not in saved else None
+def parse(annotation: Any, *, also_ours: bool) -> Json | None:
+    """The object that upstream left. Our own copy is of use only where there are no finer notes."""
+    saved = notes.decode(annotation) if annotation else None
+    return saved if isinstance(saved, dict) and (also_ours or _MARK not in saved) else None
 
 
 def annotation_for(obj: Json, paths: Iterable[tuple[Names, Shape]]) -> notes.Notes:

@@ -37,6 +37,8 @@ class Step:
     old_limit: Limit | None = None
     #: For a list in which the new version forbids repeats: the item's key, or "" for a set.
     unique_by: str | None = None
+    #: For a list of blocks: the field by which notes find an item.
+    item_key: str | None = None
     #: For a field that only the new version has: what upstream's annotation may hold for it.
     saved_as: Shape | None = None
     #: True for a step that gives the value another type or form.
@@ -48,6 +50,10 @@ class Step:
     #: With no notes to restore, the step runs only if this field is present. None is never.
     up_trigger: str | None = None
     down_trigger: str | None = None
+
+    @property
+    def is_renaming(self) -> bool:
+        return bool(self.old and self.new) and self.old != self.new
 
     def limited(self, limit: Limit | None) -> Self:
         """Declares what the new version's schema asks of this step's field."""

@@ -1,63 +1,108 @@
-"""Steps for fields that only one version has. They travel in notes, and always come back."""
+"""Steps for fields that only one version has. Where notes are written, they always come back."""
 
+from collections.abc import Callable
 from typing import Any
 
 from keelhook.conversion import shapes
+from keelhook.conversion.remarks import NO_PLACE, Impact, OverriddenField
 from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.base import Step
 from keelhook.conversion.steps.state import State
-from keelhook.objects.paths import ItemKey, Json, KeyedPath, read
+from keelhook.objects.paths import ItemKey, Json, KeyedPath, put, read, split, take
+
+#: A 0 or false is a choice, and dropping it is a loss.
+_EMPTY: tuple[Any, ...] = ("", [], {})
 
 
 class _Exclusive(Step):
-    def __init__(self, name: str, shape: Shape) -> None:
-        self._name, self._shape = name, shape
+    _impact, _message = Impact.LOST, NO_PLACE
+    _is_harmless = staticmethod(shapes.one_of(*_EMPTY))
+
+    def __init__(self, path: str, shape: Shape) -> None:
+        self._path, self._shape = split(path), shape
 
     def _leave(self, node: Json, at: KeyedPath, state: State) -> None:
-        if (value := node.pop(self._name, None)) is not None:
-            self._save(value, (*at, self._name), state)
+        if (value := take(node, self._path)) is not None:
+            self._save(value, at + self._path, state)
 
     def _arrive(self, node: Json, at: KeyedPath, state: State) -> None:
-        if (value := self._load((*at, self._name), state)) is not None:
-            node[self._name] = value
+        if (value := self._load(at + self._path, state)) is not None:
+            put(node, self._path, value)
 
     def _save(self, value: Any, here: KeyedPath, state: State) -> None:
+        impact = None if self._is_harmless(value) else self._impact
         if self._shape(value):
-            state.keep(here, value, lost=self._has_meaning(value))
-        else:
-            state.report_lost(here)
+            state.keep(here, value, impact, self._message, self._overridden(value))
+        elif impact:
+            state.remark(here, impact, self._message, self._overridden(value))
 
     def _load(self, here: KeyedPath, state: State) -> Any:
         value = state.recall(here)
         return value if self._shape(value) else None
 
-    def _has_meaning(self, value: Any) -> bool:
-        """A 0 or false is a choice, and dropping it is a loss."""
-        return value not in ("", [], {})
+    def _overridden(self, value: Any) -> OverriddenField | None:
+        return None
 
 
 class Removed(_Exclusive):
-    """A scalar that v1beta2 lacks."""
+    """A field that the new version lacks."""
 
-    def __init__(self, name: str, shape: Shape) -> None:
-        super().__init__(name, shape)
-        self.old, self.up_trigger = (name,), name
+    def __init__(
+        self,
+        path: str,
+        shape: Shape = shapes.text,
+        message: str = NO_PLACE,
+        *,
+        harmless: tuple[Any, ...] = (),
+    ) -> None:
+        """`harmless` values, like empty ones, ask for what the new version does anyway."""
+        super().__init__(path, shape)
+        self.old, self.up_trigger = self._path, self._path[0]
+        self._message, self._is_harmless = message, shapes.one_of(*_EMPTY, *harmless)
 
     up, down = _Exclusive._leave, _Exclusive._arrive
 
 
-class Added(_Exclusive):
-    """A scalar that v1beta1 lacks."""
+class Ineffective(Removed):
+    """A removed field that never had an effect."""
 
-    def __init__(self, name: str, shape: Shape, saved_as: Shape | None = None) -> None:
-        super().__init__(name, shape)
-        self.new, self.down_trigger, self.saved_as = (name,), name, saved_as or shape
+    _impact = Impact.WARNING
+
+    def __init__(self, path: str, shape: Shape = shapes.text) -> None:
+        message = "this never had an effect, and is left out"
+        super().__init__(path, shape, message, harmless=(0, False))
+
+
+class Override(Removed):
+    """A removed field that took the place of a field in an object of another kind."""
+
+    _impact = Impact.OVERRIDE
+
+    def __init__(
+        self, path: str, kind: str, field: str, spell: Callable[[str], Any] = lambda text: text
+    ) -> None:
+        """`spell` gives the value as the other object writes it."""
+        message = f"this overrode {field} of the {kind}, which alone counts in v1beta2"
+        super().__init__(path, shapes.text, message)
+        self._kind, self._field, self._spell = kind, split(field), spell
+
+    def _overridden(self, value: Any) -> OverriddenField:
+        spelled = self._spell(value) if isinstance(value, str) else value
+        return OverriddenField(self._kind, self._field, spelled)
+
+
+class Added(_Exclusive):
+    """A scalar that the old version lacks. An export may have it in upstream's annotation."""
+
+    def __init__(self, path: str, shape: Shape, saved_as: Shape | None = None) -> None:
+        super().__init__(path, shape)
+        self.new, self.down_trigger, self.saved_as = self._path, self._path[0], saved_as or shape
 
     up, down = _Exclusive._arrive, _Exclusive._leave
 
     def _load(self, here: KeyedPath, state: State) -> Any:
         # Upstream passes our notes on without updating them, so its annotation is the newer.
-        found = self._recall(here, state) if state.upstream is None else read(state.upstream, here)
+        found = self._recall(here, state) if state.upstream is None else state.stored(here)
         return self._checked(found)
 
     def _recall(self, here: KeyedPath, state: State) -> Any:
@@ -75,7 +120,7 @@ class AddedList(Added):
         self._key = keyed_by
 
     def _save(self, value: Any, here: KeyedPath, state: State) -> None:
-        state.kept.append((here, value != []))
+        state.mention(here, None if value == [] else Impact.LOST)
         if (items := self._checked(value)) is not None:
             _note_entries({item[self._key]: item for item in items}, here, state)
 
@@ -101,7 +146,7 @@ class AddedMaps(Added):
         self._maps = maps
 
     def _save(self, value: Any, here: KeyedPath, state: State) -> None:
-        state.report_lost(here)
+        state.mention(here, Impact.LOST)
         for name, entries in (self._checked(value) or {}).items():
             _note_entries(entries, (*here, name), state)
 
@@ -123,18 +168,15 @@ class AddedMaps(Added):
 class Wrapper(_Exclusive):
     """A block that only holds moved fields. All that is left to note is that it was empty."""
 
-    def __init__(self, name: str, *empty_forms: Json, in_v1beta2: bool) -> None:
+    def __init__(self, name: str, *empty_forms: Json, in_new_version: bool) -> None:
         super().__init__(name, shapes.one_of(*empty_forms))
-        self._in_v1beta2 = in_v1beta2
-        self.up_trigger, self.down_trigger = (None, name) if in_v1beta2 else (name, None)
+        self._in_new_version, self._is_harmless = in_new_version, self._shape
+        self.up_trigger, self.down_trigger = (None, name) if in_new_version else (name, None)
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
-        (self._leave if state.going_up != self._in_v1beta2 else self._arrive)(node, at, state)
+        (self._leave if state.going_up != self._in_new_version else self._arrive)(node, at, state)
 
     down = up
-
-    def _has_meaning(self, value: Any) -> bool:
-        return False
 
 
 def _note_entries(entries: Json, here: KeyedPath, state: State) -> None:

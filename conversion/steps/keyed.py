@@ -1,11 +1,14 @@
-"""Steps for a v1beta1 map that became a list of named items."""
+"""Steps for a map that became a list of named items."""
 
+from copy import copy
 from typing import Any
 
 from keelhook.conversion import shapes
+from keelhook.conversion.remarks import NO_PLACE, Impact
 from keelhook.conversion.steps.base import Step
 from keelhook.conversion.steps.state import State
-from keelhook.objects.paths import ItemKey, Json, KeyedPath
+from keelhook.objects.paths import ItemKey, Json, KeyedPath, key_of
+from keelhook.objects.variables import holds_variable
 
 
 class MapToList(Step):
@@ -15,36 +18,61 @@ class MapToList(Step):
     #: The field that v1beta2 keys the list by, and that it is sorted by where no order is noted.
     _key = "name"
     _is_order = staticmethod(shapes.texts)
+    #: What the field takes: in the old version, then in the new.
+    _forms = ("a map by name", "a list of named items")
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, if_reordered: str | None = None) -> None:
+        """`if_reordered` warns of what a lost order leads to, where it matters."""
         self._name = self.up_trigger = self.down_trigger = name
         self.old = self.new = (name,)
-        self.unique_by = self._key
+        self.unique_by = self.item_key = self._key
+        self._if_reordered = if_reordered
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
-        entries = node.get(self._name)
+        entries, here = node.get(self._name), (*at, self._name)
         if not isinstance(entries, dict):
+            self._leave_unread(entries, here, state)
             return
-        here = (*at, self._name)
         items = self._sorted(self._items(entries, here, state))
-        order = state.recall(here)
+        order = self._order(entries, here, state)
         if self._is_order(order):
             rank = {key: position for position, key in enumerate(order)}
             items.sort(key=lambda item: rank.get(item[self._key], len(order)))
-        node[self._name] = items
+        if not entries:
+            state.keep(here, {})
+        if items:
+            node[self._name] = items
+        else:
+            del node[self._name]
 
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
-        items = node.get(self._name)
+        items, here = node.get(self._name), (*at, self._name)
+        if items is None and state.recall(here) == {}:
+            node[self._name] = {}
         if not isinstance(items, list):
+            self._leave_unread(items, here, state)
             return
-        here = (*at, self._name)
         usable = [item for item in items if self._is_usable(item)]
+        if len(usable) < len(items) and state.leaves_unread(items):
+            self._leave_unread(items, here, state)
+            return
         node[self._name] = self._entries(usable, here, state)
-        if len({item[self._key] for item in usable}) < len(items):
-            state.report_lost(here)
         order = [item[self._key] for item in usable]
+        is_lossy = len(set(order)) < len(items)
+        if is_lossy:
+            repeated = "a map keeps only the last value of a repeated name"
+            state.remark(here, Impact.LOST, repeated if len(usable) == len(items) else NO_PLACE)
         if order != sorted(order):
-            state.keep(here, order)
+            impact = Impact.WARNING if self._if_reordered and not is_lossy else None
+            state.keep(here, order, impact, self._if_reordered or NO_PLACE)
+
+    def _leave_unread(self, value: Any, here: KeyedPath, state: State) -> None:
+        if value is not None:
+            message = f"this is left as it is; {state.target} takes {self._forms[state.going_up]}"
+            state.remark(here, Impact.BY_HAND, message)
+
+    def _order(self, entries: Json, here: KeyedPath, state: State) -> Any:
+        return state.recall(here)
 
     def _sorted(self, items: list[Json]) -> list[Json]:
         return sorted(items, key=lambda item: (item[self._key], item["name"]))
@@ -57,7 +85,7 @@ class MapToList(Step):
         for name, entry in entries.items():
             if not isinstance(entry, dict):
                 if entry is not None:
-                    state.report_lost((*here, name))
+                    state.remark((*here, name), Impact.LOST)
                 entry = {}
             items.append({"name": name} | entry | {"name": str(name)})
         return items
@@ -70,15 +98,35 @@ class MapToList(Step):
 
 
 class ValuesToList(MapToList):
-    """`{a: X}` becomes `[{name: a, value: X}]`. A map cannot say "no value", so it gets `{}`."""
+    """`{a: X}` becomes `[{name: a, value: X}]`."""
+
+    _forms = ("a map from name to value", "a list of name and value")
+
+    def __init__(self, name: str, *, no_value: Any, if_reordered: str | None = None) -> None:
+        """A map cannot say that an item has no value, so its entry gets `no_value`."""
+        super().__init__(name, if_reordered=if_reordered)
+        self._no_value = no_value
+
+    def _order(self, entries: Json, here: KeyedPath, state: State) -> Any:
+        # An export's map has lost the order of a list that was written in the new version.
+        stored = state.stored(here)
+        names = [key_of(item, "name") for item in stored] if isinstance(stored, list) else []
+        return names if names and entries.keys() == set(names) else state.recall(here)
 
     def _items(self, entries: Json, here: KeyedPath, state: State) -> list[Json]:
-        return [
-            {"name": str(name)}
-            if value is None or (value == {} and state.recall(_entry(here, name)) is None)
-            else {"name": str(name), "value": value}
-            for name, value in entries.items()
-        ]
+        items = []
+        for name, value in entries.items():
+            if value == self._no_value and state.recall(_entry(here, name)) is None:
+                items.append({"name": str(name)})
+            elif value is not None:
+                items.append({"name": str(name), "value": value})
+            elif not state.is_whole(here):
+                message = "a patch cannot remove one item of a list; give the whole list"
+                state.remark((*here, name), Impact.LOST, message)
+            if len(entries) > 1 and holds_variable(name):
+                message = "the stored list is sorted by name; put this where its name belongs"
+                state.remark((*here, name), Impact.WARNING, message)
+        return items
 
     def _entries(self, items: list[Json], here: KeyedPath, state: State) -> Json:
         entries = {}
@@ -86,7 +134,7 @@ class ValuesToList(MapToList):
             name, value = item["name"], item.get("value")
             if value is None:
                 state.keep((*here, ItemKey(index, name)), None)
-            entries[name] = {} if value is None else value
+            entries[name] = copy(self._no_value) if value is None else value
         return entries
 
 
@@ -101,12 +149,6 @@ class IndexesToList(MapToList):
     _is_order = staticmethod(shapes.list_of(shapes.int32))
     _is_too_large = staticmethod(shapes.map_of(lambda n: shapes.int64(n) and not shapes.int32(n)))
 
-    def up(self, node: Json, at: KeyedPath, state: State) -> None:
-        super().up(node, at, state)
-        # v1beta2 forbids an empty list, which an empty map or only large indexes would give.
-        if node.get(self._name) == []:
-            del node[self._name]
-
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
         super().down(node, at, state)
         withheld = state.recall((*at, self._name))
@@ -119,10 +161,10 @@ class IndexesToList(MapToList):
 
     def _items(self, entries: Json, here: KeyedPath, state: State) -> list[Json]:
         held = {str(name): index for name, index in entries.items() if shapes.int32(index)}
-        if len(held) < len(entries) or not entries:
+        if len(held) < len(entries):
             withheld = {str(name): n for name, n in entries.items() if shapes.int64(n)}
             withheld = {name: n for name, n in withheld.items() if name not in held}
-            state.keep(here, withheld, lost=bool(entries))
+            state.keep(here, withheld, Impact.LOST)
         items = [{"name": name, "index": index} for name, index in held.items()]
         taken = set(held.values())
         for name, index in held.items():
@@ -142,7 +184,7 @@ class IndexesToList(MapToList):
         for name, every in repeated.items():
             state.note(_entry(here, name), every)
         if repeated:
-            state.report_lost(here)
+            state.mention(here, Impact.LOST)
         return {name: every[-1] for name, every in indexes.items()}
 
 

@@ -1,13 +1,29 @@
-"""What one conversion carries along: the notes that came in, and those that will go out."""
+"""What one conversion carries along: the notes that came in, and what it could not take over.
+
+A step only says what the target version cannot hold. Whether that becomes a note or a remark to a
+person is decided by whoever asked for the conversion.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from keelhook.conversion import notes
-from keelhook.conversion.remarks import Impact, Remark, Setting
+from keelhook.conversion.remarks import NO_PLACE, Impact, OverriddenField
 from keelhook.objects.paths import ItemKey, Json, KeyedPath, key_of
+from keelhook.objects.variables import holds_variable
+
+
+class Leftover(NamedTuple):
+    #: A field that both versions have is named as in the old one, whichever way the steps run.
+    place: KeyedPath
+    #: None for a mere spelling, an order, an empty value or a filler.
+    impact: Impact | None
+    #: Whether notes, if they are written, bring it back.
+    is_noted: bool
+    message: str = NO_PLACE
+    overridden: OverriddenField | None = None
 
 
 class State(Struct):
@@ -16,25 +32,29 @@ class State(Struct):
     target: str
     #: Up is from the old version to the new.
     going_up: bool
+    #: The result may go to an API server that checks nothing, and must be able to come back.
+    reversible: bool
+    writes_notes: bool
     incoming: notes.Notes
     #: The object in upstream's annotation, when upstream made the last conversion.
     upstream: Json | None
     partial: bool
-    outgoing: list[tuple[KeyedPath, Any]] = []
-    kept: list[tuple[KeyedPath, bool]] = []
-
-    # Only the steps of a SpecTable use the rest.
-    remarks: list[tuple[KeyedPath, Remark]] = []
-    #: The required fields that got a filler.
-    filled: list[KeyedPath] = []
     #: The object's own.
-    namespace: Any = None
+    namespace: Any
     #: The table's `Steps.rename`.
-    rename: Callable[[Any, bool], Any] = lambda path, going_up: path
+    rename: Callable[[Any, bool], Any]
+    outgoing: list[tuple[KeyedPath, Any]] = []
+    leftovers: list[Leftover] = []
+    #: The fields that got a value only because the target version expects one.
+    filled: list[KeyedPath] = []
 
     def is_whole(self, place: KeyedPath) -> bool:
         """Whether an absent field here is unset. In a patch it is only unchanged, outside lists."""
         return not self.partial or any(isinstance(part, ItemKey) for part in place)
+
+    def leaves_unread(self, value: Any) -> bool:
+        """Whether a value that cannot be read stays for a person to convert, or is left out."""
+        return not self.reversible or (not self.writes_notes and holds_variable(value))
 
     def recall(self, place: KeyedPath) -> Any:
         """What the target version had here, unchecked, or NO_NOTE."""
@@ -43,27 +63,44 @@ class State(Struct):
         note = self.incoming.get(notes.name_for(self.target, place))
         return notes.NO_NOTE if note is None else notes.decode(note)
 
-    def keep(self, place: KeyedPath, value: Any, *, lost: bool = False) -> None:
-        """Note what the target version cannot hold; `lost` if that is more than a spelling."""
-        self.outgoing.append((place, value))
-        self.kept.append((place, lost))
+    def keep(
+        self,
+        place: KeyedPath,
+        value: Any,
+        impact: Impact | None = None,
+        message: str = NO_PLACE,
+        overridden: OverriddenField | None = None,
+    ) -> None:
+        """The target version cannot hold this. Give `impact` if it is more than a spelling."""
+        if impact or self.reversible:
+            self.outgoing.append((place, value))
+            self.leftovers.append(Leftover(place, impact, True, message, overridden))
 
     def note(self, place: KeyedPath, value: Any) -> None:
-        """Note a part of something that is reported as a whole."""
+        """With `mention`, for what is noted in other pieces than it is reported in."""
         self.outgoing.append((place, value))
 
-    def report_lost(self, place: KeyedPath) -> None:
-        self.kept.append((place, True))
+    def mention(self, place: KeyedPath, impact: Impact | None, message: str = NO_PLACE) -> None:
+        self.leftovers.append(Leftover(place, impact, True, message))
 
     def remark(
-        self, place: KeyedPath, impact: Impact, message: str, setting: Setting | None = None
+        self,
+        place: KeyedPath,
+        impact: Impact,
+        message: str = NO_PLACE,
+        overridden: OverriddenField | None = None,
     ) -> None:
-        self.remarks.append((place, Remark((), impact, message, setting)))
+        """Something that no note can make good."""
+        self.leftovers.append(Leftover(place, impact, False, message, overridden))
 
     def stored(self, place: KeyedPath) -> Any:
         """What the cluster stores for this field, according to upstream's annotation, or None."""
-        node: Any = self.upstream or None
-        for part in self.rename(place, True) if node else ():
+        return self.stored_at(self.rename(place, True)) if self.upstream else None
+
+    def stored_at(self, place: KeyedPath) -> Any:
+        """The same, for a place that is named as in the new version."""
+        node: Any = self.upstream
+        for part in place:
             if isinstance(part, ItemKey):
                 items = node if isinstance(node, list) else ()
                 alike = [item for item in items if key_of(item, part.field) == part.key]

@@ -1,7 +1,6 @@
 """Steps that arrange others or move a field."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from keelhook.conversion.steps.base import Declaration, Foreign, Step, Steps
 from keelhook.conversion.steps.state import State
@@ -51,7 +50,7 @@ class Each(_Nested):
 
     def __init__(self, name: str, key: str, *steps: Step) -> None:
         super().__init__((name, "*"), *steps)
-        self._key = key
+        self._key = self.item_key = key
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         items = node.get(self._name)
@@ -69,45 +68,14 @@ class Each(_Nested):
 
     down = up
 
+    def declarations(self) -> Iterator[Declaration]:
+        yield Declaration((self._name,), (self._name,), self)
+        yield from super().declarations()
+
     def foreign_below(self, node: Json, at: Path, is_new: bool) -> Foreign:
         items = node.get(self._name)
         for index, item in enumerate(items if isinstance(items, list) else ()):
             yield from self._steps.foreign(item, (*at, self._name, index), is_new)
-
-
-class EverySchema(_Nested):
-    """Applies steps to a JSON schema and to each schema inside it."""
-
-    #: Far beyond any real schema, and well within Python's stack.
-    _LONGEST_PATH = 200
-
-    def __init__(self, name: str, *steps: Step) -> None:
-        super().__init__((name,), *steps)
-
-    def up(self, node: Json, at: KeyedPath, state: State) -> None:
-        if self._name in node:
-            node[self._name] = self._run(node[self._name], (*at, self._name), state)
-
-    down = up
-
-    def _run(self, schema: Any, at: KeyedPath, state: State) -> Any:
-        if not isinstance(schema, dict) or len(at) > self._LONGEST_PATH:
-            return schema
-        result: Json = self._steps.run(schema, at, state)
-        for keyword, inner in result.items():
-            here = (*at, keyword)
-            if keyword in ("items", "additionalProperties", "not"):
-                result[keyword] = self._run(inner, here, state)
-            elif keyword == "properties" and isinstance(inner, dict):
-                result[keyword] = {
-                    name: self._run(each, (*here, name), state) for name, each in inner.items()
-                }
-            elif keyword in ("allOf", "anyOf", "oneOf") and isinstance(inner, list):
-                result[keyword] = [
-                    self._run(each, (*here, ItemKey(index, "", index)), state)
-                    for index, each in enumerate(inner)
-                ]
-        return result
 
 
 class Move(Step):

@@ -5,13 +5,15 @@ from copy import copy
 from typing import Any
 
 from keelhook.conversion import shapes
-from keelhook.conversion.declarations import Limit
 from keelhook.conversion.notes import NO_NOTE
+from keelhook.conversion.remarks import Impact
 from keelhook.conversion.shapes import Shape
-from keelhook.conversion.steps.base import ALWAYS, Declaration, Foreign, Limited, Step
+from keelhook.conversion.steps.base import ALWAYS, Declaration, Step
 from keelhook.conversion.steps.state import State
-from keelhook.objects import durations
 from keelhook.objects.paths import Json, KeyedPath, Names, Path
+
+#: No schema nests its fields this deep.
+_DEEPEST_FIELD = 24
 
 
 class Respell(Step):
@@ -21,18 +23,10 @@ class Respell(Step):
     wins, and a forged note can change a spelling but never a meaning.
     """
 
-    def __init__(
-        self,
-        name: str,
-        shape: Shape,
-        *,
-        to: str | None = None,
-        filler: Any = None,
-        default: Any = None,
-    ) -> None:
+    def __init__(self, name: str, shape: Shape, *, filler: Any = None, default: Any = None) -> None:
         """`filler` goes where v1beta1 requires the field. `default` is the v1beta2 schema's."""
-        self._old_name, self._new_name = name, to or name
-        self.old, self.new = (name,), (self._new_name,)
+        self._name = name
+        self.old = self.new = (name,)
         self._shape, self._filler, self._default = shape, filler, default
         # The API server fills in the default behind our back, which is not an edit.
         absent_forms = [] if default is None else [default]
@@ -40,7 +34,7 @@ class Respell(Step):
             absent_forms.append({})
         self._means_absent = shapes.one_of(*absent_forms)
         self.up_trigger = name if filler is None else ALWAYS
-        self.down_trigger = to if filler is None else ALWAYS
+        self.down_trigger = None if filler is None else ALWAYS
 
     def to_new(self, value: Any) -> Any:
         raise NotImplementedError
@@ -53,7 +47,7 @@ class Respell(Step):
         return False
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
-        value = node.get(self._old_name)
+        value = node.get(self._name)
         result = self.to_new(value)
         if result is None and (value is not None or self.up_trigger == ALWAYS):
             noted = state.recall(at + self.old)
@@ -63,28 +57,30 @@ class Respell(Step):
             will_be_defaulted = False
         if will_be_defaulted or self.to_old(result) != value:
             self._keep(value, at + self.old, state)
-        _replace(node, self._old_name, self._new_name, result)
+        _replace(node, self._name, result)
 
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
-        value = node.get(self._new_name)
+        value = node.get(self._name)
         if value is None and state.partial and not state.is_whole(at):
             return
         result = self.to_old(value)
         noted = state.recall(at + self.old)
         if noted is not NO_NOTE and self._still_true(noted, value):
             result = noted
+        elif value is None and result is not None:
+            state.filled.append(at + self.old)
         if value is not None and self.to_new(result) is None:
             if self._means_absent(value):
                 state.keep(at + self.old, value)
             elif result is None:
-                state.report_lost(at + self.old)
-        _replace(node, self._new_name, self._old_name, result)
+                state.remark(at + self.old, Impact.LOST)
+        _replace(node, self._name, result)
 
     def _keep(self, value: Any, here: KeyedPath, state: State) -> None:
         if value is None or self._shape(value):
-            state.keep(here, value, lost=value is not None and self.loses(value))
+            state.keep(here, value, Impact.LOST if value and self.loses(value) else None)
         else:
-            state.report_lost(here)
+            state.remark(here, Impact.LOST)
 
     def _still_true(self, noted: Any, value: Any) -> bool:
         if not (self.up_trigger == ALWAYS if noted is None else self._shape(noted)):
@@ -93,20 +89,22 @@ class Respell(Step):
         return meaning == value or (meaning is None and self._means_absent(value))
 
 
-def _replace(node: Json, name: str, new_name: str, value: Any) -> None:
-    if name != new_name or (value is None and node.get(name) is not None):
-        node.pop(name, None)
+def _replace(node: Json, name: str, value: Any) -> None:
     if value is not None:
-        node[new_name] = value
+        node[name] = value
+    elif node.get(name) is not None:
+        del node[name]
 
 
-class OmitEmpty(Respell):
-    """v1beta2 forbids the empty value, and leaves the field out instead."""
+class Unset(Respell):
+    """An empty value that takes more than the zero rule, since one version puts another in.
+
+    Either the old version requires the field, or the new one has a default for it.
+    """
 
     def __init__(
         self, name: str, empty: Any = "", *, required: bool = False, default: Any = None
     ) -> None:
-        """`required` is about v1beta1, which then gets the empty value as a filler."""
         self._empty = empty
         filler = empty if required else None
         super().__init__(name, shapes.one_of(empty), filler=filler, default=default)
@@ -115,7 +113,7 @@ class OmitEmpty(Respell):
         return None if value == self._empty else value
 
 
-class NewDefault(OmitEmpty):
+class NewDefault(Unset):
     """An optional string that only v1beta2 defaults, inside a list that v1beta1 replaces whole.
 
     Left out, it reads back left out. Otherwise every identical apply would be a change.
@@ -142,11 +140,10 @@ class OmitBlank(Respell):
 class Int32(Respell):
     """A number that no longer has 64 bits. One too large is left out, never wrapped."""
 
-    def __init__(
-        self, name: str, *, omit_zero: bool = False, required: bool = False, default: Any = None
-    ) -> None:
+    def __init__(self, name: str, *, required: bool = False, default: Any = None) -> None:
+        """With `required` or `default`, 0 is treated as by `Unset`."""
         super().__init__(name, shapes.int64, filler=0 if required else None, default=default)
-        self._omit_zero = omit_zero
+        self._omit_zero = required or default is not None
 
     def to_new(self, value: Any) -> Any:
         if shapes.integer(value) and (self.loses(value) or (self._omit_zero and value == 0)):
@@ -162,78 +159,11 @@ class Set(Respell):
 
     unique_by = ""
 
-    def __init__(self, name: str, *, omit_empty: bool = False) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(name, shapes.texts)
-        self._omit_empty = omit_empty
 
     def to_new(self, value: Any) -> Any:
-        if not shapes.texts(value):
-            return value
-        return None if self._omit_empty and not value else list(dict.fromkeys(value))
-
-
-class Seconds(Respell):
-    """A Go duration that became whole seconds."""
-
-    reshapes = True
-
-    def __init__(self, name: str, *, to: str, default: int | None = None) -> None:
-        super().__init__(name, shapes.text, to=to, default=default)
-
-    def to_new(self, value: Any) -> Any:
-        length = durations.parse(value) if isinstance(value, str) else None
-        seconds = int(length or 0)
-        return seconds if seconds and shapes.int32(seconds) else None
-
-    def to_old(self, value: Any) -> Any:
-        return durations.spell(value) if shapes.int64(value) else None
-
-    def loses(self, value: Any) -> bool:
-        return bool(value) and durations.parse(value) != (self.to_new(value) or 0)
-
-
-class Reference(Respell):
-    """An ObjectReference cut down to name and namespace.
-
-    A uid describes one object, so the details must not outlive a change of either.
-    """
-
-    DETAILS = ("apiVersion", "kind", "uid", "resourceVersion", "fieldPath")
-    _IDENTITY = ("name", "namespace")
-
-    def __init__(self, name: str, *, required: bool = False) -> None:
-        fields = dict.fromkeys(self._IDENTITY + self.DETAILS, shapes.text)
-        super().__init__(name, shapes.record(**fields), filler={} if required else None)
-
-    def declarations(self) -> Iterator[Declaration]:
-        for name in self._IDENTITY:
-            yield from Limited(f"{self._new_name}.{name}", Limit(1, 253)).declarations()
-        for name in self.DETAILS:
-            yield Declaration((*self.old, name), (), self)
-
-    def to_new(self, value: Any) -> Any:
-        if not isinstance(value, dict):
-            return value
-        reference = {
-            name: field
-            for name, field in value.items()
-            if name not in self.DETAILS and (field != "" or name not in self._IDENTITY)
-        }
-        return None if reference == self._filler else reference
-
-    def foreign_below(self, node: Json, at: Path, is_new: bool) -> Foreign:
-        reference = node.get(self._new_name)
-        if is_new and isinstance(reference, dict):
-            yield from (
-                ((*at, *self.new, name), None) for name in self.DETAILS if name in reference
-            )
-
-    def _keep(self, value: Any, here: KeyedPath, state: State) -> None:
-        if value is None or self._shape(value):
-            state.note(here, value)
-        for name, field in (value or {}).items():
-            if name in self.DETAILS or field == "":
-                state.kept.append(((*here, name), bool(field)))
+        return list(dict.fromkeys(value)) if shapes.texts(value) else value
 
 
 class Negation(Step):
@@ -246,15 +176,20 @@ class Negation(Step):
         self._shape = shapes.record(**{name: shapes.flag, of: shapes.flag})
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
+        opposite = node.get(self._opposite)
+        if opposite is not None and not shapes.flag(opposite) and state.leaves_unread(opposite):
+            message = f"its value is not known; write the opposite in {self._flag}"
+            state.remark(at + self.old, Impact.BY_HAND, message)
+            return
         pair = {name: node[name] for name in self.old + self.new if node.get(name) is not None}
         node.pop(self._opposite, None)
         if (meaning := self._meaning(pair)) is not None:
             node[self._flag] = meaning
         if not self._shape(pair):
             if self._opposite in pair:
-                state.report_lost(at + self.old)
+                state.remark(at + self.old, Impact.LOST)
         elif pair and pair != {self._flag: meaning, self._opposite: not meaning}:
-            state.keep(at + self.old, pair, lost=pair.get(self._opposite) == meaning)
+            state.keep(at + self.old, pair, Impact.LOST if opposite == meaning else None)
 
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
         value = node.get(self._flag)
@@ -266,6 +201,7 @@ class Negation(Step):
             node.update(noted)
         else:
             node[self._opposite] = not value
+            state.filled.append(at + self.old)
 
     def rename(self, path: Path, going_up: bool) -> Path:
         return super().rename(path, going_up) if going_up else path
@@ -281,25 +217,58 @@ class Negation(Step):
         return pair.get(self._flag, not opposite if shapes.flag(opposite) else None)
 
 
-class ExplicitZero(Step):
-    """Go clients leave out a 0 or false in v1beta1, but v1beta2 controllers expect to find it.
+class Fill(Step):
+    """A field that one version must have, and the value that its absence meant in the other.
 
     A note says which version had left the field out, so that it comes back left out.
     """
 
-    def __init__(self, name: str, zero: int | bool) -> None:
-        self._name, self._zero, self._is_zero = name, zero, shapes.one_of(zero)
-        self.up_trigger = self.down_trigger = ALWAYS
+    up_trigger = down_trigger = ALWAYS
+
+    def __init__(
+        self, name: str, value: Any, *, going_up: bool = True, needs_sibling: bool | str = False
+    ) -> None:
+        """`needs_sibling`: the block is filled only if it has that field, or any, with a value."""
+        self._name, self._value, self._is_filler = name, value, shapes.one_of(value)
+        self._going_up, self._needs_sibling = going_up, needs_sibling
+        self.old = self.new = (name,)
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
-        here = (*at, self._name)
-        if node.get(self._name) is None and state.is_whole(at) and state.recall(here) is not None:
-            node[self._name] = self._zero
+        here, value = (*at, self._name), node.get(self._name)
+        sibling = self._needs_sibling
+        if sibling and not _holds_value(node if sibling is True else node.get(sibling)):
+            return
+        if state.going_up != self._going_up:
+            if value is None:
+                state.keep(here, None)
+            elif self._is_filler(value) and state.recall(here) is None:
+                del node[self._name]
+            return
+        is_missing = value is None or (value == "" and not self._is_filler(value))
+        if is_missing and state.is_whole(at) and state.recall(here) is not None:
+            node[self._name] = copy(self._value)
             state.keep(here, None)
+            state.filled.append(here)
+
+    down = up
+
+
+def _holds_value(node: Any, depth: int = _DEEPEST_FIELD) -> bool:
+    if isinstance(node, dict) and depth:
+        return any(_holds_value(child, depth - 1) for child in node.values())
+    return node not in (None, "", [])
+
+
+class WarnIfEmpty(Step):
+    """A block whose mere presence meant something, and which the zero rule will leave out."""
+
+    def __init__(self, name: str, message: str) -> None:
+        self._name = self.up_trigger = name
+        self._message = message
+
+    def up(self, node: Json, at: KeyedPath, state: State) -> None:
+        if node.get(self._name) == {} and state.is_whole(at):
+            state.remark((*at, self._name), Impact.WARNING, self._message)
 
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
-        here, value = (*at, self._name), node.get(self._name)
-        if value is None:
-            state.keep(here, None)
-        elif self._is_zero(value) and state.recall(here) is None:
-            del node[self._name]
+        pass

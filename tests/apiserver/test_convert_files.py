@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 
-from keelhook.conversion import KINDS, V1BETA1, V1BETA2
+from keelhook.conversion import V1BETA1, V1BETA2
 from keelhook.conversion.notes import UPSTREAM
 from keelhook.objects.documents.reader import Source, read_manifests
 from keelhook.tools.files.envsubst import fill
-from tests.conversion.objects import exactly, without_notes
+from tests.conversion.objects import KINDS, exactly, without_notes
 from tests.support.api import Refused
 from tests.support.commands import https_client, keelhook
 from tests.support.objects import conversion_review

@@ -3,7 +3,18 @@
 import copy
 import json
 
-from keelhook.conversion import GROUP, V1BETA1, V1BETA2, convert, is_note
+from keelhook.conversion import METAL3, V1BETA1, V1BETA2, convert, is_note
+from keelhook.conversion.metal3 import GROUP
+
+KINDS = frozenset(table.kind for table in METAL3)
+
+
+def rename_path(kind, path, api_version):
+    return METAL3.of_kind(kind).rename_path(path, api_version)
+
+
+def foreign_fields(obj):
+    return METAL3.of_kind(obj["kind"]).foreign_fields(obj)
 
 
 def make(kind, version, *, annotations=None, namespace=None, **body):

@@ -7,7 +7,7 @@ import jsonschema
 import yaml
 from hypothesis import strategies as st
 
-from keelhook.conversion import GROUP
+from keelhook.conversion.metal3 import GROUP
 from tests.conversion import own_schemas
 from tests.support.shared import shared
 

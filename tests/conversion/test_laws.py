@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keelhook.conversion import GROUP, KINDS, V1BETA1, V1BETA2, convert, foreign_fields
+from keelhook.conversion import V1BETA1, V1BETA2, convert
+from keelhook.conversion.metal3 import GROUP
 from keelhook.conversion.notes import ANNOTATION_LIMIT
 from tests.conversion import schemas
-from tests.conversion.objects import across, exactly, notes_of, without_notes
+from tests.conversion.objects import KINDS, across, exactly, foreign_fields, notes_of, without_notes
 from tests.conversion.schemas import OWN, objects, schema_of
 from tests.support.shared import needs_shared
 

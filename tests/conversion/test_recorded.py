@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from keelhook.conversion import V1BETA1, convert, rename_path
-from tests.conversion.objects import across, body, exactly, without_notes
+from keelhook.conversion import V1BETA1, convert
+from tests.conversion.objects import across, body, exactly, rename_path, without_notes
 from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from keelhook.conversion import V1BETA2
 from keelhook.conversion.notes import PACKED
-from tests.conversion.objects import across, exactly, notes_of, without_notes
+from tests.conversion.objects import across, body, exactly, notes_of, without_notes
+from tests.conversion.schemas import without_empties
 
 HERE = Path(__file__).parent
 SAMPLES = [json.loads(line) for line in (HERE / "released_notes.jsonl").read_text().splitlines()]
@@ -17,7 +19,14 @@ SAMPLES = [json.loads(line) for line in (HERE / "released_notes.jsonl").read_tex
 )
 def test_notes_restore_the_original(sample):
     assert notes_of(sample["stored"])
-    assert exactly(without_notes(across(sample["stored"]))) == exactly(sample["original"])
+    opened = across(sample["stored"])
+
+    if sample["stored"]["apiVersion"] == V1BETA2:
+        assert exactly(without_notes(opened)) == exactly(sample["original"])
+    else:
+        # Such an export does not say which zeros were stored, so they go into notes, like a file's.
+        assert without_empties(without_notes(opened)) == without_empties(sample["original"])
+        assert exactly(body(across(opened))) == exactly(body(sample["stored"]))
 
 
 def test_a_pack_restores_the_original():

@@ -70,7 +70,7 @@ def check(
     options = CheckOptions(
         settings=settings,
         catalog=catalog,
-        registry=built_in_registry(on_demand=True),
+        registry=built_in_registry(),
         kubeconfig=kubeconfig,
         context=context,
         crds=crds or (),

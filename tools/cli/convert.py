@@ -13,15 +13,13 @@ from keelhook.tools.cli.options import ExcludeOption, PartialOption, PathsArgume
 from keelhook.tools.migrate.run import ConvertOptions, convert_paths
 from keelhook.webhooks.engine import Engine
 
-
-class Version(StrEnum):
-    V1BETA1 = "v1beta1"
-    V1BETA2 = "v1beta2"
+_REGISTRY = built_in_registry()
+_Version = StrEnum("_Version", _REGISTRY.versions)  # type: ignore[misc]
 
 
 def convert(
     paths: PathsArgument,
-    to: Annotated[Version, typer.Option(help="The version to convert to.")],
+    to: Annotated[_Version, typer.Option(help="The version to convert to.")],
     all_kinds: Annotated[
         bool, typer.Option("--all", help="Convert Cluster API's own kinds too.")
     ] = False,
@@ -52,4 +50,4 @@ def convert(
         exclude=exclude or (),
     )
     engine = Engine(catalog=load_catalog())
-    raise typer.Exit(convert_paths(paths, options, built_in_registry(), engine).exit_status)
+    raise typer.Exit(convert_paths(paths, options, _REGISTRY, engine).exit_status)

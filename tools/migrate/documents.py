@@ -38,9 +38,8 @@ class Migrator:
         patches: bool = False,
     ) -> None:
         """`everything` holds all documents of the run, and `files` says where they are."""
-        self._run = run = Migration(
-            target, partial, registry=registry or served_kinds(), is_patch=patches
-        )
+        tables = (registry or served_kinds()).towards(target.rpartition("/")[2])
+        self._run = run = Migration(target, partial, registry=tables, is_patch=patches)
         self._engine = engine
         self._tables = {table.kind: table for table in run.registry}
         self._kind_names = re.compile(rf"\b(?:{'|'.join(self._tables)})\b")
@@ -90,7 +89,8 @@ class Migrator:
 
     def _typed(self, value: Json, at: FieldPath, migration: Migration) -> Json:
         kind, version = value["kind"], value.get("apiVersion")
-        if not (table := self._tables.get(kind.removesuffix("List"))):
+        name = kind.removesuffix("List")
+        if not (table := migration.registry.find(version, name) or self._tables.get(name)):
             return value
         is_object = kind == table.kind and not _BODY.isdisjoint(value)
         if version == migration.source_of(table):

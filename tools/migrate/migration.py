@@ -6,8 +6,8 @@ from enum import StrEnum
 from functools import cache
 from typing import Any, NamedTuple
 
-from keelhook.conversion import V1BETA1, V1BETA2, Registry, Table, built_in_registry
-from keelhook.conversion.remarks import Setting
+from keelhook.conversion import Registry, Table, built_in_registry
+from keelhook.conversion.remarks import OverriddenField
 from keelhook.objects.documents.document import FieldPath
 from keelhook.objects.paths import Json
 from keelhook.tools.migrate.overrides import what_to_set_unseen
@@ -62,7 +62,7 @@ class Migration:
     #: For a ClusterClass in a Kustomize build: the build's templates, by kind and name.
     templates: Mapping[tuple[str, str], Json] = field(default_factory=dict)
     #: For a field of an object that overrode another: what to set there, or None if it is so.
-    what_to_set: Callable[[Json, Setting], str | None] = what_to_set_unseen
+    what_to_set: Callable[[Json, OverriddenField], str | None] = what_to_set_unseen
 
     @property
     def version(self) -> str:
@@ -71,11 +71,6 @@ class Migration:
     @property
     def going_up(self) -> bool:
         return any(table.new_version == self.version for table in self.registry)
-
-    @property
-    def source(self) -> str:
-        """The apiVersion that Metal3's kinds are converted from."""
-        return V1BETA1 if self.going_up else V1BETA2
 
     def source_of(self, table: Table) -> str:
         """The apiVersion that this kind is converted from."""

@@ -1,17 +1,15 @@
 """Converts one object, and says what that loses and what the target will refuse."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from keelhook.conversion import Table
-from keelhook.conversion.remarks import Impact, Remark
-from keelhook.conversion.spec_table import SpecTable
+from keelhook.conversion.remarks import NO_PLACE, Impact
 from keelhook.objects.documents.document import FieldPath
-from keelhook.objects.paths import ABSENT, Json, same, value_at, walk, with_value
+from keelhook.objects.paths import ABSENT, Json, same, value_at
 from keelhook.objects.variables import holds_variable
 from keelhook.tools.migrate.changed_defaults import changed_defaults
-from keelhook.tools.migrate.differences import differences_in
 from keelhook.tools.migrate.migration import Migration, Outcome
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.model.cluster import ObjectSet
@@ -51,56 +49,22 @@ def convert_fields(obj: Json, at: FieldPath, migration: Migration) -> Json:
     target = migration.target_of(table)
     result = table.convert(obj, target, notes=False, partial=migration.is_patch)
     converted = result.object
-    unread: list[FieldPath] = []
-    if isinstance(table, SpecTable):
-        _report_remarks(result.remarks, obj, at, migration)
-    else:
-        converted, unread = _with_unread_variables(table, obj, converted, at, migration)
-        for path, lost in result.kept:
-            if lost and not (path in unread and value_at(converted, path) is not ABSENT):
+    for path, impact, message, overridden in result.remarks:
+        if overridden is None:
+            if message == NO_PLACE:
                 message = f"{migration.version} cannot hold {_loss(table, obj, converted, path)}"
-                migration.report(Outcome.LOST, (*at, *path), message)
+            migration.report(_OUTCOMES[impact], (*at, *path), message)
+        elif fix := migration.what_to_set(obj, overridden):
+            migration.report(Outcome.LOST, (*at, *path), f"{message}; {fix}")
     _report_early_fields(table, obj, converted, at, migration)
     for name in ("spec", "status"):
         for old, new in _moves(obj.get(name), (name,), (name,), table, target):
-            if old not in unread:
+            is_left = value_at(converted, new) is ABSENT and holds_variable(
+                value_at(converted, old)
+            )
+            if not is_left:
                 migration.moves[(*at, *old)] = (*at, *new)
     return converted
-
-
-def _report_remarks(
-    remarks: Iterable[Remark], obj: Json, at: FieldPath, migration: Migration
-) -> None:
-    for path, impact, message, setting in remarks:
-        if setting is None:
-            migration.report(_OUTCOMES[impact], (*at, *path), message)
-        elif fix := migration.what_to_set(obj, setting):
-            migration.report(Outcome.LOST, (*at, *path), f"{message}; {fix}")
-
-
-def _with_unread_variables(
-    table: Table, obj: Json, converted: Json, at: FieldPath, migration: Migration
-) -> tuple[Json, list[FieldPath]]:
-    """Puts back each variable whose value would have needed converting, and says where they are."""
-    target = converted["apiVersion"]
-    unread = [
-        path
-        for path, value in walk(obj.get("spec"), ("spec",))
-        if holds_variable(value) and differences_in(table, path, target)
-    ]
-    for path in unread:
-        value = value_at(obj, path)
-        renamed = table.rename_path(path, target)
-        if renamed != path:
-            converted = with_value(converted, path, value)
-            fix = f'{migration.version} has "{renamed[-1]}" instead, with another kind of value'
-        elif value_at(converted, path) == value:
-            fix = f"what it stands for must be in the form of {migration.version}"
-        else:
-            continue
-        message = f"{quote(value)} is left as it is, since its value is not known; {fix}"
-        migration.report(Outcome.BY_HAND, (*at, *path), message)
-    return converted, unread
 
 
 def _table_of(obj: Json, migration: Migration) -> Table:

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from keelhook.conversion.remarks import Setting
+from keelhook.conversion.remarks import OverriddenField
 from keelhook.objects.documents.document import Document
 from keelhook.objects.fields import NAME, NAMESPACE, Field, text_at
 from keelhook.objects.paths import Json, Names, read, same, walk
@@ -40,7 +40,7 @@ class Overrides:
         self._answers: dict[Hashable, str | None] = {}
         self._folders = {id(found[0].source): path.parent for path, found in files.items() if found}
 
-    def what_to_set(self, document: Document, obj: Json, setting: Setting) -> str | None:
+    def what_to_set(self, document: Document, obj: Json, setting: OverriddenField) -> str | None:
         """None if every object that `obj` overrode says the same. `obj` is in `document`."""
         if setting.kind != "Cluster" and obj["kind"] in _MACHINE_SPECS:
             return _disagreement(obj, [(obj, _in_machine_spec(obj, setting.path))], setting)
@@ -51,7 +51,9 @@ class Overrides:
             self._answers[key] = _disagreement(obj, self._places(document, obj, setting), setting)
         return self._answers[key]
 
-    def _places(self, document: Document, obj: Json, setting: Setting) -> list[tuple[Json, Names]]:
+    def _places(
+        self, document: Document, obj: Json, setting: OverriddenField
+    ) -> list[tuple[Json, Names]]:
         if setting.kind == "Cluster":
             return [(each, setting.path) for each in self._clusters(document, obj)]
         return [(each, _in_machine_spec(each, setting.path)) for each in self._users(document, obj)]
@@ -100,14 +102,16 @@ class Overrides:
         return index
 
 
-def what_to_set_unseen(obj: Json, setting: Setting) -> str:
+def what_to_set_unseen(obj: Json, setting: OverriddenField) -> str:
     """For an object whose users are not known."""
     return (
         f"set it to {json.dumps(setting.value)} in each {setting.kind} that uses this {obj['kind']}"
     )
 
 
-def _disagreement(obj: Json, places: list[tuple[Json, Names]], setting: Setting) -> str | None:
+def _disagreement(
+    obj: Json, places: list[tuple[Json, Names]], setting: OverriddenField
+) -> str | None:
     for other, path in places:
         if not same(read(other, path), setting.value):
             name = f"{other['kind']} {quote(text_at(NAME, other))}"

@@ -7,10 +7,11 @@ import pytest
 from keelhook import conversion
 from keelhook.conversion import Kept
 from keelhook.conversion.notes import UPSTREAM
-from keelhook.conversion.remarks import Impact, Setting
-from keelhook.conversion.spec_table import Write
+from keelhook.conversion.remarks import Impact, OverriddenField
+from keelhook.conversion.single_field import FieldWrite
 from keelhook.objects.paths import ABSENT, with_value
 from tests.conversion.cluster_api.support import REGISTRY, TABLES, across, locate
+from tests.conversion.objects import KINDS
 
 WARNING, LOST, BY_HAND = Impact.WARNING, Impact.LOST, Impact.BY_HAND
 
@@ -34,7 +35,7 @@ def impacts(result):
 
 def test_the_kinds_are_converted_in_files_only():
     assert len(TABLES) == 13
-    assert {table.kind for table in REGISTRY.installable()} == conversion.KINDS
+    assert {table.kind for table in REGISTRY.installable()} == KINDS
     assert REGISTRY.find("postgresql.cnpg.io/v1beta1", "Cluster") is None
     with pytest.raises(ValueError, match="cannot convert kind 'Cluster'"):
         conversion.convert(make("Cluster", {}), "cluster.x-k8s.io/v1beta2")
@@ -132,9 +133,11 @@ def test_an_override_says_what_the_cluster_must_hold():
     result = convert(make("KubeadmConfig", {"clusterConfiguration": {"networking": networking}}))
 
     assert "spec" not in result.object
-    assert [each.setting for each in result.remarks] == [
-        Setting("Cluster", path("clusterNetwork.pods.cidrBlocks"), ["10.0.0.0/16", "fd00::/56"]),
-        Setting("Cluster", path("clusterNetwork.serviceDomain"), "edge.local"),
+    assert [each.overridden for each in result.remarks] == [
+        OverriddenField(
+            "Cluster", path("clusterNetwork.pods.cidrBlocks"), ["10.0.0.0/16", "fd00::/56"]
+        ),
+        OverriddenField("Cluster", path("clusterNetwork.serviceDomain"), "edge.local"),
     ]
 
 
@@ -266,4 +269,4 @@ def test_one_field_converts_alone(field, value, expected):
 
     writes, _ = table.convert_field(path(field), value, table.new_api_version)
 
-    assert writes == [Write(path(at), *rest) for at, *rest in expected]
+    assert writes == [FieldWrite(path(at), *rest) for at, *rest in expected]

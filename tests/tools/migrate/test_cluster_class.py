@@ -54,6 +54,7 @@ BOTH_WAYS = {
         <     format: raw # small
         >     diskFormat: raw # small
               url: http://a/b
+              checksum: abc
         """,
     ),
     "a value of another shape": (
@@ -73,6 +74,7 @@ BOTH_WAYS = {
             valueFrom:
               template: |
                 url: {{{{ .image.url }}}}
+                checksum: {{{{ .image.checksum }}}}
                 {{{{- if .image.format }}}}
         <       format: {{{{ .image.format }}}}
         >       diskFormat: {{{{ .image.format }}}}

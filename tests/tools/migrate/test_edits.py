@@ -26,8 +26,8 @@ BOTH_WAYS = {
     "brackets": (
         "Metal3Machine",
         """
-        < spec: { image: {format: raw,url: "http://a/b"} }
-        > spec: { image: {diskFormat: raw,url: "http://a/b"} }
+        < spec: { image: {format: raw,url: "http://a/b",checksum: c} }
+        > spec: { image: {diskFormat: raw,url: "http://a/b",checksum: c} }
         """,
     ),
     "variables": (
@@ -37,6 +37,7 @@ BOTH_WAYS = {
             providerID: "${ID}"
             image:
               url: ${URL:=http://a/b}
+              checksum: ${SUM}
         <     format: ${FORMAT}
         >     diskFormat: ${FORMAT}
         """,

@@ -2,10 +2,9 @@
 
 import pytest
 
-from keelhook.conversion import GROUP, V1BETA1, V1BETA2
+from keelhook.conversion import V1BETA1, V1BETA2
+from keelhook.conversion.metal3 import GROUP
 from tests.tools.migrate.converting import block, converted, manifest, values
-
-LEFT = "is left as it is, since its value is not known"
 
 # The kind, the spec before (on line 3) and after, and the reports.
 UP = {
@@ -25,7 +24,7 @@ UP = {
         "Metal3Remediation",
         "{strategy: {timeout: 1.5s}}",
         "{strategy: {timeoutSeconds: 1}}",
-        '3:19: lost: spec.strategy.timeout: v1beta2 cannot hold "1.5s"; "timeoutSeconds" is 1',
+        "3:19: lost: spec.strategy.timeout: v1beta2 holds this as 1 second",
         "3:19: will be refused: spec.strategy.timeout: 1 s is too short for a reboot; "
         "allow at least 100 seconds [keelhook: metal3-remediation]",
     ),
@@ -45,17 +44,17 @@ UP = {
     ),
     "a variable whose value needs converting": (
         "Metal3Remediation",
-        "{strategy: {timeout: '${T}s'}}",
-        "{strategy: {timeout: '${T}s'}}",
-        f'3:19: convert by hand: spec.strategy.timeout: "${{T}}s" {LEFT}; '
-        'v1beta2 has "timeoutSeconds" instead, with another kind of value',
+        "{strategy: {timeout: '${T}'}}",
+        "{strategy: {timeoutSeconds: '${T}'}}",
+        "3:19: convert by hand: spec.strategy.timeout: its value is not known; "
+        "timeoutSeconds takes a whole number of seconds, such as 300",
     ),
     "a variable for a whole block": (
         "Metal3Machine",
         "{image: '${IMAGE}'}",
         "{image: '${IMAGE}'}",
-        f'3:8: convert by hand: spec.image: "${{IMAGE}}" {LEFT}; '
-        "what it stands for must be in the form of v1beta2",
+        "3:8: convert by hand: spec.image: its value is not known; "
+        "what it stands for must have the form of v1beta2",
     ),
     "the new field, too early": (
         "Metal3Machine",

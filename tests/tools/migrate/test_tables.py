@@ -4,10 +4,11 @@ import random
 
 import pytest
 
-from keelhook.conversion import KINDS, METAL3, V1BETA1, V1BETA2, rename_path
+from keelhook.conversion import METAL3, V1BETA1, V1BETA2
 from keelhook.tools.migrate.migration import Migration, Outcome
 from keelhook.tools.migrate.objects import convert_object
 from tests.conversion import schemas
+from tests.conversion.objects import KINDS, rename_path
 from tests.conversion.schemas import schema_of
 from tests.support.shared import needs_shared
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from keelhook.conversion import Table
-from keelhook.conversion.spec_table import SpecTable
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import ABSENT, Json, Path, value_at, walk, with_value
 from keelhook.tools.migrate.classes import arguments, go, pointers
@@ -43,10 +42,11 @@ class Replacement:
 
 
 def check_path(values: ValueConverter, pointer: str) -> None:
-    """For a Metal3 template, and for what is no argument in a kubeadm one."""
+    """For anything but one argument of a list."""
     table, path, migration = values.table, values.path, values.migration
     target = migration.target_of(table)
-    if not isinstance(table, SpecTable) and is_inside_reworked(table, path, target):
+    is_argument = any(is_argument_list(table, path[:n]) for n in range(len(path)))
+    if is_inside_reworked(table, path, target) and not (is_argument or table.drops(path, target)):
         raise ByHand(
             f"{quote(pointer)} leads into a field that differs in {migration.version}",
             "write all of that field in one operation",
@@ -259,12 +259,9 @@ class OperationConverter:
     def _is_last_field(self, path: Path) -> bool:
         """Whether removing it would leave an empty parent, which v1beta2 refuses."""
         parent = path[:-1]
-        if not (self._migration.going_up and isinstance(self.values.table, SpecTable)):
+        if not self._migration.going_up or len(parent) <= len(_TEMPLATE_SPEC):
             return False
-        if len(parent) <= len(_TEMPLATE_SPEC) or parent[-2:] == (
-            "joinConfiguration",
-            "controlPlane",
-        ):
+        if not self.values.table.omits_if_empty(parent):
             return False
         if (names := self.history.names(parent, self.enabled_if)) is None:
             return False

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from keelhook.conversion import Table
-from keelhook.conversion.spec_table import SpecTable
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, Path, items_at, value_at
 from keelhook.tools.migrate.classes import go, pointers
@@ -134,7 +133,8 @@ class Attempt:
         index, replacements = int(definition.at[2]), []
         for copy in copies:
             values = self._values(definition, operation, copy.template)
-            if copy.template is None and isinstance(definition.table, SpecTable):
+            parents = (values.renamed[:length] for length in range(1, len(values.renamed)))
+            if copy.template is None and any(map(definition.table.omits_if_empty, parents)):
                 name = f" {quote(copy.slot.template_name)}" if copy.slot.template_name else ""
                 raise ByHand(
                     f"its new form depends on the {definition.table.kind}{name} that it patches; "

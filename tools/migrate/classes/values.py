@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from keelhook.conversion import Table
-from keelhook.conversion.spec_table import SpecTable, Write
+from keelhook.conversion.single_field import FieldWrite
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import ABSENT, Json, Path, value_at, walk, with_value
 from keelhook.tools.migrate.classes import go
@@ -59,11 +59,11 @@ def variable_of(operation: Any) -> str | None:
 
 
 def is_argument_list(table: Table, path: Path) -> bool:
-    return isinstance(table, SpecTable) and table.keyed_lists.get(tuple(map(str, path))) == "name"
+    return path in table.value_lists
 
 
 @lru_cache(maxsize=1024)
-def _trial(table: SpecTable, path: Path, value: str | int, api_version: str) -> tuple[Write, ...]:
+def _trial(table: Table, path: Path, value: str | int, api_version: str) -> tuple[FieldWrite, ...]:
     return tuple(table.convert_field(path, value, api_version).writes)
 
 
@@ -95,9 +95,9 @@ class ValueConverter:
         if name:
             self._check_variable(name)
             return [Assignment(self.renamed, {"valueFrom": operation["valueFrom"]}, Unread.CONTENT)]
-        return [] if self._is_dropped or self._is_lost_by_metal3 else [Assignment(self.renamed, {})]
+        return [] if self._is_dropped else [Assignment(self.renamed, {})]
 
-    def fillers(self) -> list[Write]:
+    def fillers(self) -> list[FieldWrite]:
         """What the target requires in the parents of this field."""
         return [each for each in self._trial(_ANY_VALUE) if each.is_filler]
 
@@ -125,18 +125,10 @@ class ValueConverter:
 
     @property
     def _is_dropped(self) -> bool:
-        return isinstance(self.table, SpecTable) and not self._trial(_ANY_VALUE)
+        return self.table.drops(self.path, self._target)
 
-    @property
-    def _is_lost_by_metal3(self) -> bool:
-        if isinstance(self.table, SpecTable) or self.renamed != self.path:
-            return False
-        return self._in_place("x", self.migration.fresh()) is ABSENT
-
-    def _trial(self, value: str | int) -> tuple[Write, ...]:
-        """What a sample value becomes in one of Cluster API's kinds."""
-        if not isinstance(self.table, SpecTable):
-            return ()
+    def _trial(self, value: str | int) -> tuple[FieldWrite, ...]:
+        """What a sample value becomes."""
         return _trial(self.table, self.path, value, self._target)
 
     def _from_value(self, value: Any) -> list[Assignment]:
@@ -147,19 +139,15 @@ class ValueConverter:
             self.migration.moves["value", *old] = ("value", *new)
         return [literal(each.path, each.value) for each in map(self._unless_hollow, writes)]
 
-    def _unless_hollow(self, write: Write) -> Write:
+    def _unless_hollow(self, write: FieldWrite) -> FieldWrite:
         """Going down, empty blocks would keep their new names. They only made room."""
-        if self.migration.going_up or not isinstance(self.table, SpecTable):
-            return write
-        if not isinstance(write.value, dict):
+        if self.migration.going_up or not isinstance(write.value, dict):
             return write
         back = self.table.convert_field(write.path, write.value, self.table.new_api_version).writes
-        return Write(write.path, ABSENT) if all(it.value is ABSENT for it in back) else write
+        return FieldWrite(write.path, ABSENT) if all(it.value is ABSENT for it in back) else write
 
     def _from_variable(self, name: str) -> list[Assignment] | None:
         """For the fields that need more than a new name, and whose value can be computed."""
-        if not isinstance(self.table, SpecTable):
-            return None
         going_up = self.migration.going_up
         if going_up and is_argument_list(self.table, self.path):
             return [printed(self.renamed, go.arguments_of(name))]
@@ -179,8 +167,6 @@ class ValueConverter:
             self._explain_dropped()
             return []
         differs = differences_in(self.table, self.path, self._target)
-        if not (differs or isinstance(self.table, SpecTable)):
-            return [printed(self.renamed, text)]
         outline = read_outline(text)
         converted = rewrite_template(text, self.migration, self._in_place)
         if converted is None and not differs:
@@ -239,9 +225,8 @@ class ValueConverter:
                 )
 
     def _explain_dropped(self) -> None:
-        assert isinstance(self.table, SpecTable)
         for remark in self.table.convert_field(self.path, _ANY_VALUE, self._target).remarks:
-            if setting := remark.setting:
+            if setting := remark.overridden:
                 raise ByHand(
                     f"{remark.message}; set it in each {setting.kind}, and delete this operation"
                 )
@@ -249,7 +234,7 @@ class ValueConverter:
 
     def _pass_on_problems(self, inner: Migration) -> None:
         for outcome, path, message in inner.problems:
-            if outcome is not Outcome.WARNING or not isinstance(self.table, SpecTable):
+            if outcome is not Outcome.WARNING:
                 raise ByHand(
                     f"{Field.of(path)}: {message}", "then take that field out of the patch"
                 )
@@ -259,24 +244,22 @@ class ValueConverter:
         writes = self._writes(value, migration)
         return next((each.value for each in writes if each.path == self.renamed), ABSENT)
 
-    def _writes(self, value: Any, migration: Migration) -> list[Write]:
+    def _writes(self, value: Any, migration: Migration) -> list[FieldWrite]:
         """Converts the value as part of an object that holds nothing else."""
         obj = with_value({}, self.path, value)
         if not isinstance(obj, dict):
-            return [Write(self.renamed, value)]
+            return [FieldWrite(self.renamed, value)]
         typed = {**obj, "apiVersion": migration.source_of(self.table), "kind": self.table.kind}
         migration.what_to_set = self.migration.what_to_set
-        converted = convert_fields(typed, (), migration)
+        convert_fields(typed, (), migration)
         migration.moves = {
             old[len(self.path) :]: new[len(self.renamed) :]
             for old, new in migration.moves.items()
             if len(old) > len(self.path) and starts_with(new, self.renamed)
         }
-        if not isinstance(self.table, SpecTable):
-            return [Write(self.renamed, value_at(converted, self.renamed))]
         found = self.table.convert_field(self.path, value, self._target).writes
         writes = [each for each in found if not each.is_filler]
         if writes and all(each.path != self.renamed for each in writes):
             # All that the value held has moved elsewhere, and what was here is still overwritten.
-            writes.insert(0, Write(self.renamed, ABSENT))
+            writes.insert(0, FieldWrite(self.renamed, ABSENT))
         return writes

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from keelhook.conversion.spec_table import SpecTable
 from keelhook.objects.paths import Json, Names, same
 from keelhook.tools.migrate.differences import differences_in, is_inside_reworked
 from keelhook.tools.migrate.kustomize import field_paths, operations
@@ -186,7 +185,7 @@ class Replacement:
     def _proposals(self, steps: Names, obj: Json) -> Iterator[list[Names]]:
         yield [self._new_steps(steps, obj, is_target=True)]
         yield [steps]
-        if isinstance(table := self._objects.run.table_for(obj), SpecTable):
+        if table := self._objects.run.table_for(obj):
             # A field may have become two.
             target = self._objects.run.target_of(table)
             writes = table.convert_field(field_paths.as_path(steps), "1s", target).writes
