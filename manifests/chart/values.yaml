@@ -70,3 +70,8 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+# A ConfigMap with the Grafana dashboard. Grafana's sidecar finds it by its label.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"

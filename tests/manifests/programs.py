@@ -1,6 +1,7 @@
-"""helm, kustomize and kubectl, from PATH or from conda-forge."""
+"""helm, kustomize and kubectl, from PATH or from conda-forge, and promtool from PATH."""
 
 import os
+import shutil
 
 import pytest
 
@@ -16,6 +17,10 @@ def program(name):
             return find_programs(["helm"], ["kubernetes-helm"], "helm")[name]
         if name == "kustomize":
             return find_programs([name], ["kustomize>=5"], name)[name]
+        if name == "promtool":
+            if found := shutil.which(name):
+                return found
+            raise ProgramsMissing("needs Prometheus's promtool on PATH")
         return find_kubernetes()[name]
     except ProgramsMissing as error:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))

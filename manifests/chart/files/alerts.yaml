@@ -26,6 +26,35 @@ groups:
         annotations:
           summary: The API server refuses writes because it cannot call {{ $labels.name }}.
 
+      # The API server makes a series at its first failure, where increase() would see no rise.
+      - alert: KeelhookFailedOpen
+        expr: |
+          sum by (name) (
+            (apiserver_admission_webhook_fail_open_count{name=~".+[.]keelhook[.]io"}
+              unless apiserver_admission_webhook_fail_open_count offset 15m)
+            or increase(apiserver_admission_webhook_fail_open_count{name=~".+[.]keelhook[.]io"}[15m])
+          ) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Writes went through unchecked, because {{ $labels.name }} did not answer.
+
+      - alert: KeelhookConversionsFailing
+        expr: sum(rate(keelhook_conversion_failures_total[5m])) > 0
+        for: 6m
+        labels: {severity: critical}
+        annotations:
+          summary: Keelhook cannot convert an object, so every list that holds it fails.
+
+      # Only the API server knows of calls that never arrived. It does not say whose they were.
+      - alert: KeelhookConverterUnreachable
+        expr: |
+          sum by (crd_name) (rate(apiserver_crd_conversion_webhook_duration_seconds_count{
+            crd_name=~"metal3[a-z]+[.]infrastructure[.]cluster[.]x-k8s[.]io", succeeded="false"}[5m])) > 0
+        for: 6m
+        labels: {severity: critical}
+        annotations:
+          summary: The API server's calls to the converter of {{ $labels.crd_name }} fail.
+
       - alert: KeelhookCertificateExpiring
         expr: min(keelhook_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
         for: 15m
@@ -61,7 +90,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Keelhook's configuration is invalid. A replica that restarts will not come up.
+          summary: Keelhook's configuration is invalid, so the replicas judge by the last good one.
 
       - alert: KeelhookNotesLeftOut
         expr: sum(increase(keelhook_notes_left_out_total[1h])) > 0

@@ -31,3 +31,14 @@ metadata:
   labels: {{- include "keelhook.labels" (list . .Values.prometheusRule.labels) | nindent 4 }}
 spec: {{- .Files.Get "files/alerts.yaml" | fromYaml | toYaml | nindent 2 }}
 {{- end }}
+{{- if (.Values.dashboard).enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: keelhook-dashboard
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "keelhook.labels" (list . .Values.dashboard.labels) | nindent 4 }}
+data:
+  keelhook.json: {{ .Files.Get "files/dashboard.json" | quote }}
+{{- end }}
