@@ -154,7 +154,10 @@ def _subject(asked: admission_review.AdmissionRequest, request: Request, verdict
         "namespace": request.namespace,
         "object": asked.name,
         "operation": request.operation,
+        "dryRun": request.dry_run,
+        "user": request.user,
         "rules": sorted({finding.rule for finding in verdict.findings}),
+        "refusedBy": sorted({finding.rule for finding in verdict.findings if finding.refuses}),
     }
 
 

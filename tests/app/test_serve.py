@@ -88,6 +88,20 @@ def test_logs_name_the_request_and_the_rule_but_quote_nothing(webhook, http):
     assert "core" not in json.dumps(lines)
 
 
+def test_the_log_of_a_denial_says_who_was_denied_and_what_by(webhook, http):
+    denied = borrowing_machine()
+    denied["spec"]["image"] = {"url": "oci://images.example/os", "checksum": "abc"}
+    review = admission_review(denied)
+    review["request"] |= {"userInfo": {"username": "tenant\nadmin"}, "dryRun": True}
+
+    http.post("/validate", json=review)
+
+    line = json.loads(webhook.log.read_text().splitlines()[-1])
+    assert (line["message"], line["user"], line["dryRun"]) == ("denied", "tenant\nadmin", True)
+    assert line["refusedBy"] == ["metal3-data-template-namespace"]
+    assert line["rules"] == ["metal3-data-template-namespace", "metal3-oci-checksum"]
+
+
 @pytest.mark.parametrize(
     ("level", "expected"),
     [("debug", ["allowed", "denied"]), ("INFO", ["denied"]), ("warning", [])],
