@@ -1,5 +1,5 @@
-# Any image with Python 3.11 on glibc will do: the CEL library has no wheel for musl.
-ARG BASE=docker.io/library/python:3.11-slim
+# Any image with Python 3.11 to 3.14 on glibc will do: the CEL library has no wheel for musl.
+ARG BASE=docker.io/library/python:3.14-slim
 
 FROM ${BASE} AS build
 WORKDIR /src
