@@ -5,14 +5,17 @@ A thread would not do: decoding JSON and building views hold the GIL for as long
 
 import contextlib
 import gc
+import mmap
 import pickle
 import socket
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from keelhook.app.cluster.facts import Fact, KnownFacts, Read
 from keelhook.app.http.answers import Answer, BadRequest
+from keelhook.app.http.bodies import MIB
 from keelhook.app.http.judge import Judge
 from keelhook.app.logs import log_as_json
 from keelhook.app.plugins import load_catalog
@@ -22,8 +25,10 @@ from keelhook.webhooks.model.cluster import Cluster, NoCluster, ObjectSet, Would
 from keelhook.webhooks.model.settings import Settings
 
 LENGTH_BYTES = 4
-#: Past this, a request fails by itself, rather than the pod with every request in it.
-_MEMORY_LIMIT = 288 * 1024 * 1024
+#: Past this, a job fails by itself, rather than the pod with every request in it.
+_JOB_MEMORY = 224 * MIB
+#: A worker that holds this much more than at its start is replaced.
+_MOST_LEFT_OVER = 64 * MIB
 
 
 class Setup(NamedTuple):
@@ -36,7 +41,7 @@ class Setup(NamedTuple):
 
 
 class Job(NamedTuple):
-    """The worker may ask for Facts, and then sends an Answer, or None if a rule must wait."""
+    """The worker may ask for Facts, and then sends a JobDone."""
 
     route: str
     body: bytes
@@ -46,6 +51,13 @@ class Job(NamedTuple):
 class FactWanted(NamedTuple):
     read: Read
     fresh: bool
+
+
+class JobDone(NamedTuple):
+    #: None if a rule must wait for a read.
+    answer: Answer | None
+    #: The job left memory behind that only a new worker is rid of.
+    is_spent: bool
 
 
 def framed(message: object) -> bytes:
@@ -78,12 +90,13 @@ class _Server:
 
 def main() -> None:
     log_as_json()
-    _limit_memory()
     server, catalog, registry = _Server(), load_catalog(), built_in_registry()
     gc.freeze()
     gc.set_threshold(100_000)
     cluster: Cluster = NoCluster()
+    most_in_use = 0
     while True:
+        _allow_one_job()
         message = server.receive()
         if isinstance(message, Setup):
             judge = Judge(message.settings, catalog, registry)
@@ -91,8 +104,14 @@ def main() -> None:
                 cluster = KnownFacts(server.look_up, registry)
             elif message.objects is not None:
                 cluster = ObjectSet(message.objects, complete=True, registry=registry)
+            most_in_use = most_in_use or _memory_in_use() + _MOST_LEFT_OVER
         else:
-            server.send(_answer(judge, message, cluster))
+            answer = _answer(judge, message, cluster)
+            del message
+            # An exception's traceback makes a cycle with the frames that hold the request.
+            gc.collect()
+            server.send(JobDone(answer, is_spent=_memory_in_use() > most_in_use))
+            del answer
 
 
 def _answer(judge: Judge, job: Job, cluster: Cluster) -> Answer | None:
@@ -104,8 +123,19 @@ def _answer(judge: Judge, job: Job, cluster: Cluster) -> Answer | None:
         return BadRequest("the request needs more memory than one may have", 413).answer()
 
 
-def _limit_memory() -> None:
-    with contextlib.suppress(ImportError, ValueError, OSError):
+def _allow_one_job() -> None:
+    """The limit starts from what is in use, so what one job leaves never counts against another."""
+    if in_use := _memory_in_use():
         import resource
 
-        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
+        _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+        with contextlib.suppress(ValueError):  # The ceiling is lower still.
+            resource.setrlimit(resource.RLIMIT_DATA, (in_use + _JOB_MEMORY, ceiling))
+
+
+def _memory_in_use() -> int:
+    """Bytes as RLIMIT_DATA counts them, or 0 where the system is not Linux."""
+    try:
+        return int(Path("/proc/self/statm").read_text().split()[5]) * mmap.PAGESIZE
+    except OSError:
+        return 0

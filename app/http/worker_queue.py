@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from keelhook.app.cluster.facts import LookUp
 from keelhook.app.http.answers import Answer, BadRequest
 from keelhook.app.http.bodies import MIB
-from keelhook.app.http.worker import LENGTH_BYTES, FactWanted, Job, Setup, framed
+from keelhook.app.http.worker import LENGTH_BYTES, FactWanted, Job, JobDone, Setup, framed
 
 _log = logging.getLogger(__name__)
 
@@ -121,8 +121,10 @@ class _Worker:
         reply = await self._exchange(waiting.job)
         while isinstance(reply, FactWanted) and waiting.look_up:
             reply = await self._exchange(waiting.look_up(*reply))
-        answer: Answer | None = reply
-        return answer
+        done: JobDone = reply
+        if done.is_spent:
+            self.end()
+        return done.answer
 
     def end(self) -> None:
         if self._process is not None:
