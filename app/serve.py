@@ -165,14 +165,14 @@ def _live_reviews(
     from keelhook.app.cluster.async_client import AsyncClient
     from keelhook.app.cluster.async_reads import AsyncReader
     from keelhook.app.cluster.events import AsyncEventWriter
-    from keelhook.app.cluster.live import LiveCluster
+    from keelhook.app.cluster.watches import Watches
 
-    cluster, calls = LiveCluster(client, registry), AsyncClient(client)
-    cluster.start(catalog.kinds_read())
-    stack.callback(cluster.stop)
-    metrics.watch_health = cluster.watch_health
+    watches, calls = Watches(client, catalog.kinds_read(), registry), AsyncClient(client)
+    watches.start()
+    stack.callback(watches.stop)
+    metrics.watch_health = watches.health
     events = AsyncEventWriter(calls, (kind for each in catalog.mutators for kind in each.kinds))
-    reader = AsyncReader(calls, cluster)
+    reader = AsyncReader(calls, watches)
     reviews = Reviews(
         settings, catalog, registry, metrics, reader=reader, submit_event=events.submit
     )

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -13,14 +14,21 @@ import msgspec
 from yarl import URL
 
 from keelhook.app.cluster import proxies
-from keelhook.app.cluster.client import JSON, MOST_TRIES, ApiError, Client, seconds_to_wait
+from keelhook.app.cluster.client import (
+    JSON,
+    MOST_TRIES,
+    ApiError,
+    Client,
+    ReplyTooLarge,
+    seconds_to_wait,
+)
+from keelhook.app.cluster.paging import LARGEST_REPLY
 
 _MOST_CONNECTIONS = 256
 #: Less than the API server's own 90 seconds, so that we never take up one that it is closing.
 _IDLE_SECONDS = 60
 #: A token is replaced well before it expires, so one that is this old is still good.
 _HEADER_SECONDS = 10
-_LARGEST_REPLY = 32 * 1024 * 1024
 #: A timer may fire this much before `time.monotonic` says that it is due.
 _TIMER_SLACK = 0.05
 _ESCAPED_PATH = re.compile(r"/[!-~]*")
@@ -46,7 +54,14 @@ class AsyncClient:
         self._renewing = asyncio.Lock()
 
     async def request(
-        self, method: str, path: str, body: Any = None, *, accept: str = JSON, deadline: float
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        *,
+        accept: str = JSON,
+        deadline: float,
+        most_bytes: int = LARGEST_REPLY,
     ) -> bytes:
         """The reply's text. `path` is already escaped, and every failure is an ApiError.
 
@@ -56,7 +71,9 @@ class AsyncClient:
         tries = 0
         while True:
             tries += 1
-            status, retry_after, text = await self._send(method, path, body, accept, deadline)
+            status, retry_after, text = await self._send(
+                method, path, body, accept, deadline, most_bytes
+            )
             if status < 300:
                 return text
             if status == 401:
@@ -72,7 +89,7 @@ class AsyncClient:
             await session.close()
 
     async def _send(
-        self, method: str, path: str, body: Any, accept: str, deadline: float
+        self, method: str, path: str, body: Any, accept: str, deadline: float, most_bytes: int
     ) -> _Reply:
         if not _ESCAPED_PATH.fullmatch(path):
             raise ApiError(0, f"{path!r} is not a URL's path")
@@ -83,12 +100,13 @@ class AsyncClient:
         data = None if body is None else msgspec.json.encode(body)
         try:
             async with self._pool(deadline) as session:
+                call = partial(self._call, session, method, url, headers, data, most_bytes)
                 if method != "GET":
                     # aiohttp repeats only a GET that meets a closing connection. Our writes are
                     # access reviews and Events, which are as safe to repeat.
                     with suppress(aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
-                        return await self._call(session, method, url, headers, data)
-                return await self._call(session, method, url, headers, data)
+                        return await call()
+                return await call()
         except (aiohttp.ClientError, OSError, UnicodeError) as error:
             raise self._client.unreachable(error) from error
         except ValueError:
@@ -101,6 +119,7 @@ class AsyncClient:
         url: URL,
         headers: list[tuple[str, str]],
         data: bytes | None,
+        most_bytes: int,
     ) -> _Reply:
         settings = self._client.configuration
         async with session.request(
@@ -117,8 +136,8 @@ class AsyncClient:
             text = bytearray()
             async for piece in response.content.iter_any():
                 text += piece
-                if len(text) > _LARGEST_REPLY:
-                    raise OSError("its reply is too large to hold")
+                if len(text) > most_bytes:
+                    raise ReplyTooLarge
             return _Reply(response.status, response.headers.get("Retry-After"), bytes(text))
 
     @asynccontextmanager

@@ -1,14 +1,17 @@
 """Raw JSON calls to the API server, through the official client's transport and credentials."""
 
+import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 import msgspec
 import urllib3
 
+from keelhook.app.cluster import served
 from keelhook.app.cluster.connection import Connection
 from keelhook.app.cluster.kubeconfig import Kubeconfig, KubeContext, find_context
 from keelhook.objects import deep_json
@@ -35,6 +38,7 @@ MOST_TRIES = 10
 
 _DEFAULT_TIMEOUT = 30.0
 _BAD_TOKEN = "holds a line break or another character that HTTP forbids; correct it"
+_RESOURCE_PATH = re.compile(r"/(?:api|apis/([^/]+))/([^/]+)/(?:namespaces/[^/]+/)?([^/]+)")
 _UNKNOWN_CALLER = "does not accept these credentials; they may be wrong or expired"
 
 
@@ -54,6 +58,17 @@ class ApiError(UserError):
         super().__init__(message)
         self.status = status
         self.retry_after = retry_after
+        #: The plural and name in the API server's own NotFound.
+        self.absent: list[str] = []
+
+    def says_absent(self, path: str) -> bool:
+        """Whether this is the API server's own NotFound for the object at that path."""
+        return self.absent == [*map(unquote, path.split("/")[-2:])]
+
+
+class ReplyTooLarge(ApiError):
+    def __init__(self) -> None:
+        super().__init__(0, "the API server's reply is too large to hold")
 
 
 def seconds_to_wait(status: int, retry_after: str | None) -> float | None:
@@ -107,6 +122,17 @@ class Client:
     def request(
         self, method: str, path: str, body: Any = None, **options: Unpack[CallOptions]
     ) -> Json:
+        return self.decoded(self.request_text(method, path, body, **options))
+
+    def request_text(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        *,
+        most_bytes: int | None = None,
+        **options: Unpack[CallOptions],
+    ) -> bytes:
         """A throttled call is sent again, for as long as the pauses fit in `timeout`."""
         timeout = options.get("timeout", _DEFAULT_TIMEOUT)
         deadline = time.monotonic() + (timeout[1] if isinstance(timeout, tuple) else timeout)
@@ -119,8 +145,11 @@ class Client:
                 if pause is None or tries == MOST_TRIES or time.monotonic() + pause >= deadline:
                     raise
                 time.sleep(pause)
+        return self._read(response, most_bytes)
+
+    def decoded(self, text: bytes) -> Json:
         try:
-            return msgspec.convert(deep_json.decode(self._read(response)), dict[str, Any])
+            return msgspec.convert(deep_json.decode(text), dict[str, Any])
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise ApiError(0, f"{self.host} did not answer with JSON: {error}") from error
 
@@ -131,9 +160,35 @@ class Client:
         try:
             return self.request("GET", path, accept=accept, timeout=timeout)
         except ApiError as error:
-            if error.status == 404:
+            if error.status == 404 and (error.says_absent(path) or self._lacks(path, timeout)):
                 return None
             raise
+
+    def served_versions(
+        self,
+        group: str,
+        plural: str,
+        *,
+        first: Sequence[str] = (),
+        timeout: Timeout = _DEFAULT_TIMEOUT,
+    ) -> Iterator[str]:
+        """The versions in which discovery lists a resource, starting with any of `first`."""
+        try:
+            groups = self.request("GET", served.GROUPS, timeout=timeout)
+            for version in served.versions_in(groups, group, first):
+                path = served.resources_path(group, version)
+                if served.is_among(self.request("GET", path, timeout=timeout), plural):
+                    yield version
+        except msgspec.ValidationError as error:
+            raise ApiError(0, f"{self.host} does not answer as an API server: {error}") from error
+
+    def _lacks(self, path: str, timeout: Timeout) -> bool:
+        """Whether discovery bears out a 404: the path's kind is not served in that version."""
+        if (resource := _RESOURCE_PATH.match(path)) is None:
+            return "groups" in self.request("GET", served.GROUPS, timeout=timeout)
+        group, version, plural = resource.groups("")
+        versions = self.served_versions(group, plural, first=[version], timeout=timeout)
+        return next(versions, None) != version
 
     def pages(
         self,
@@ -194,9 +249,14 @@ class Client:
             raise self.refusal(response.status, self._read(response), retry_after)
         return response
 
-    def _read(self, response: urllib3.BaseHTTPResponse) -> bytes:
+    def _read(self, response: urllib3.BaseHTTPResponse, most_bytes: int | None = None) -> bytes:
         try:
-            return response.read()
+            text = response.read(most_bytes and most_bytes + 1)
+            if most_bytes and len(text) > most_bytes:
+                response.close()
+                response.release_conn()
+                raise ReplyTooLarge
+            return text + response.read()
         except (urllib3.exceptions.HTTPError, OSError) as error:
             raise self.unreachable(error) from error
 
@@ -213,14 +273,20 @@ class Client:
     def refusal(self, status: int, body: bytes, retry_after: str | None = None) -> ApiError:
         if status == 401:
             self.connection.note_rejection()
-        return ApiError(status, self._complaint(status, body), retry_after)
+        error = ApiError(status, self._complaint(status, body), retry_after)
+        if status == 404:
+            with suppress(msgspec.DecodeError, UnicodeDecodeError, KeyError, TypeError):
+                reply = msgspec.json.decode(body)
+                if (reply["kind"], reply["reason"]) == ("Status", "NotFound"):
+                    error.absent = [reply["details"]["kind"], reply["details"]["name"]]
+        return error
 
     def _complaint(self, status: int, body: bytes) -> str:
         if status == 401:  # The server says only "Unauthorized".
             return f"the API server at {self.host} {_UNKNOWN_CALLER}"
         try:
             return str(msgspec.json.decode(body)["message"])
-        except (msgspec.DecodeError, KeyError, TypeError):
+        except (msgspec.DecodeError, UnicodeDecodeError, KeyError, TypeError):
             text = body[:200].decode(errors="replace").strip()
             return f"the API server answered {status}: {text}"
 

@@ -1,4 +1,4 @@
-"""Keeps a store of one kind current, and knows when it is not."""
+"""Keeps a cache of one kind current, and knows when it is not."""
 
 import logging
 import random
@@ -11,11 +11,11 @@ import urllib3
 from keelhook.app.cluster.client import JSON, METADATA, ApiError, Client, path_of
 from keelhook.app.cluster.facts import as_rules_see
 from keelhook.app.cluster.reads import open_list
-from keelhook.app.cluster.store import WatchCache
-from keelhook.conversion import METAL3, Registry
+from keelhook.app.cluster.watch_cache import WatchCache
+from keelhook.conversion import Registry
 from keelhook.objects import deep_json
-from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
+from keelhook.webhooks.model.cluster import Reads
 
 log = logging.getLogger(__name__)
 
@@ -33,20 +33,17 @@ class Watch:
     def __init__(
         self,
         client: Client,
-        kind: Kind,
+        reads: Reads,
+        registry: Registry,
         *,
-        metadata_only: bool,
-        labels_only: bool = False,
         stream_seconds: int = _STREAM_SECONDS,
-        registry: Registry = METAL3,
     ) -> None:
-        self.kind = kind
-        self.labels_only = labels_only
+        self.kind = reads.kind
+        self._reads = reads
         self._client = client
         self._registry = registry
-        self._metadata_only = metadata_only
         self._stream_seconds = stream_seconds
-        self._store: WatchCache | None = None
+        self._cache: WatchCache | None = None
         self._current_until = 0.0
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -58,9 +55,9 @@ class Watch:
         return self._thread is not None and self._thread.is_alive()
 
     def current(self) -> WatchCache | None:
-        """The store, only while a live stream vouches for it."""
-        store = self._store
-        return store if time.monotonic() < self._current_until else None
+        """The cache, only while a live stream vouches for it."""
+        cache = self._cache
+        return cache if time.monotonic() < self._current_until else None
 
     def start(self) -> None:
         """Does nothing if already running."""
@@ -98,25 +95,25 @@ class Watch:
 
     def _list_and_follow(self) -> bool:
         """False if the kind is not installed. After any break, only a new list is trusted."""
-        listing = open_list(self._client, self.kind, metadata_only=self._metadata_only)
+        listing = open_list(self._client, self.kind, metadata_only=self._reads.metadata_only)
         if listing is None:
             return False
         version, pages = listing
-        store = WatchCache()
+        cache = WatchCache()
         position: str | None = None
         for page in pages:
             position = page["metadata"]["resourceVersion"]
             for item in page.pop("items") or ():
-                self._keep(store, version, item)
-        self._store = store
+                self._keep(cache, version, item)
+        self._cache = cache
         try:
             while position is not None and not self._stopped.is_set():
-                position = self._follow(store, version, position)
+                position = self._follow(cache, version, position)
         finally:
-            self._current_until, self._store = 0.0, None
+            self._current_until, self._cache = 0.0, None
         return True
 
-    def _follow(self, store: WatchCache, version: str, position: str) -> str | None:
+    def _follow(self, cache: WatchCache, version: str, position: str) -> str | None:
         """Apply one stream. Returns where to resume, or None if it broke off."""
         patience = self._stream_seconds + _GRACE_SECONDS
         opened = time.monotonic()
@@ -129,7 +126,7 @@ class Watch:
                 "allowWatchBookmarks": "true",
                 "timeoutSeconds": self._stream_seconds,
             },
-            accept=METADATA if self._metadata_only else JSON,
+            accept=METADATA if self._reads.metadata_only else JSON,
             timeout=(_GRACE_SECONDS, patience),
         )
         try:
@@ -143,24 +140,22 @@ class Watch:
                         return None
                     raise ApiError(event["object"].get("code", 0), event["object"].get("message"))
                 position = event["object"]["metadata"]["resourceVersion"]
-                self._apply(store, version, event)
+                self._apply(cache, version, event)
         finally:
             self._response = None
             response.close()
         # An early end means that the server is going down, or that the CRD has changed.
         return position if time.monotonic() - opened >= 0.95 * self._stream_seconds else None
 
-    def _apply(self, store: WatchCache, version: str, event: Json) -> None:
+    def _apply(self, cache: WatchCache, version: str, event: Json) -> None:
         if event["type"] == "DELETED":
             metadata = event["object"]["metadata"]
-            store.remove(metadata.get("namespace", ""), metadata["name"])
+            cache.remove(metadata.get("namespace", ""), metadata["name"])
         elif event["type"] != "BOOKMARK":
-            self._keep(store, version, event["object"])
+            self._keep(cache, version, event["object"])
 
-    def _keep(self, store: WatchCache, version: str, obj: Json) -> None:
+    def _keep(self, cache: WatchCache, version: str, obj: Json) -> None:
         metadata = obj["metadata"]
-        if self.labels_only:
-            obj = {"metadata": {"labels": metadata.get("labels")}}
-        else:
-            obj = as_rules_see(self.kind, version, obj, self._registry)
-        store.put(metadata.get("namespace", ""), metadata["name"], obj)
+        namespace, name = metadata.get("namespace", ""), metadata["name"]
+        seen = as_rules_see(self.kind, version, obj, self._registry)
+        cache.put(namespace, name, self._reads.part_of(seen))

@@ -100,7 +100,7 @@ class Judge:
             answer.outcome = _outcome(verdict)
             answer.findings = [(finding.rule, finding.severity) for finding in verdict.findings]
             answer.subject = _subject(review.request, request, verdict)
-        if isinstance(verdict, Mutation) and verdict.events and answer.outcome == "allowed":
+        if isinstance(verdict, Mutation) and verdict.events:
             about = _identity(request.object)
             answer.events = [(mutator, about, event) for mutator, event in verdict.events]
         return answer

@@ -20,10 +20,15 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from keelhook.app.cluster import async_client, kubeconfig
 from keelhook.app.cluster.async_client import AsyncClient
+from keelhook.app.cluster.async_reads import AsyncReader
 from keelhook.app.cluster.client import ApiError, connect
+from keelhook.app.cluster.facts import Get
+from keelhook.app.cluster.watches import Watches
+from keelhook.conversion import built_in_registry
 from keelhook.objects.errors import UserError
 from keelhook.tools.sandbox.control_plane import ControlPlane
 from keelhook.tools.sandbox.processes import Child, accepts_connections, free_ports
+from keelhook.webhooks.model.kinds import NAMESPACE_KIND
 from tests.manifests.programs import program
 from tests.support.api import Api
 from tests.support.kubeconfigs import isolate, write_kubeconfig
@@ -515,3 +520,20 @@ def test_a_plugin_runs_again_only_after_a_401_and_never_falls_back_to_anonymous(
             asking(client)
     lab.plugin(prints(**lab.admin))
     assert ask(client)["username"] == "admin"
+
+
+def test_a_plugins_error_output_is_logged_and_never_put_in_a_reply(lab, caplog):
+    lab.write(lab.plugin(prints(**lab.admin, expirationTimestamp="2020-01-01T00:00:00Z")))
+    client = connect(None)
+    lab.plugin("echo vault-7 refuses key 1234 >&2; exit 3")
+
+    def read(calls):
+        reader = AsyncReader(calls, Watches(client, (), built_in_registry()))
+        return reader.fetch(Get(NAMESPACE_KIND, "default", None), time.monotonic() + 60)
+
+    failure = ask_async(client, read)
+
+    assert (
+        str(failure) == """cannot read Namespace "default": the call failed; see Keelhook's log"""
+    )
+    assert "vault-7 refuses key 1234" in caplog.text

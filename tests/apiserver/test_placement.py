@@ -186,7 +186,7 @@ def test_an_unreadable_host_refuses_the_write_until_it_can_be_read(site, api, ac
     account.allow(but="baremetalhosts")
     try:
         account.wait_until(False, "get", "metal3.io", "baremetalhosts")
-        with pytest.raises(Refused, match=r'cannot read BareMetalHost "h": .* is forbidden'):
+        with pytest.raises(Refused, match=r'cannot read BareMetalHost "h": .* status 403;'):
             site.associate(machine, "h")
     finally:
         account.allow()

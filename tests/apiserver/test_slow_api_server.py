@@ -1,5 +1,6 @@
 """Keelhook reads through a relay that hangs or throttles, while a tenant writes."""
 
+import json
 import re
 import threading
 from collections import Counter
@@ -8,6 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from keelhook.app.cluster.client import ApiError, Client, path_of
+from keelhook.app.cluster.live import LiveCluster
+from keelhook.webhooks.model.cluster import ReadFailed
+from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE as TEMPLATES
 from tests.apiserver.placement_site import crds
 from tests.support.api import Refused, eventually
 from tests.support.commands import https_client, keelhook
@@ -36,7 +41,7 @@ def webhook(stage, relay):
 def tenant(api, control_plane, namespace, relay, webhook):
     tenant = tenant_of(namespace, api, control_plane)
     yield tenant
-    relay.before = lambda path: None
+    relay.before = relay.instead = lambda path: None
     tenant.http.close()
 
 
@@ -130,11 +135,50 @@ def test_a_throttled_read_is_sent_again(relay, tenant, namespace):
 def test_a_pause_that_outlasts_the_deadline_is_a_503_with_the_cause(relay, tenant, namespace):
     relay.before = lambda path: 60 if f"/{namespace}/" in path else None
 
-    with pytest.raises(Refused, match="answered 429: Too many requests") as refusal:
+    with pytest.raises(Refused, match="answered with status 429") as refusal:
         tenant.create(objects.machine(namespace=namespace))
 
     assert refusal.value.code == 503
     assert len(reads(relay, namespace, "metal3machinetemplates")) == 1
+
+
+def not_found(**details):
+    return json.dumps({"kind": "Status", "reason": "NotFound", "details": details}).encode()
+
+
+@pytest.mark.parametrize("paths", ["/metal3machinetemplates/", "/apis/infrastructure", "/apis"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        pytest.param(b'<h1>"workers" not found</h1>', id="a page"),
+        pytest.param(b"404 page not found\n", id="as for an unknown group"),
+        pytest.param(not_found(kind="clusters", name="workers"), id="about something else"),
+    ],
+)
+def test_a_proxys_404_does_not_make_an_object_absent(relay, tenant, namespace, paths, body):
+    tenant.create(objects.template(namespace=namespace))
+    client = Client(relay.kubeconfig)
+    relay.instead = lambda path: (404, body) if paths in path else None
+
+    with pytest.raises(Refused, match=r'"workers": the call was answered with status 404;'):
+        tenant.create(objects.machine(namespace=namespace))
+    with pytest.raises(ReadFailed):
+        LiveCluster(client).get(TEMPLATES, "workers", namespace)
+    with pytest.raises(ApiError):
+        client.get(path_of(TEMPLATES, "workers", namespace))
+
+
+def test_the_text_of_an_outside_failure_is_logged_and_not_sent(relay, webhook, tenant, namespace):
+    relay.instead = lambda path: (502, b"no route to vault-7") if f"/{namespace}/" in path else None
+
+    tenant.create(objects.template(namespace=namespace))
+    warnings = tenant.warnings
+    with pytest.raises(Refused, match="status 502; see Keelhook's log") as refusal:
+        tenant.create(objects.machine(namespace=namespace))
+
+    assert any("status 502" in warning for warning in warnings)
+    assert "vault-7" not in f"{warnings} {refusal.value.status}"
+    assert "no route to vault-7" in webhook.log.read_text()
 
 
 @pytest.mark.parametrize("command", ["audit", "install"])

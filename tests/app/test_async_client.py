@@ -84,12 +84,16 @@ def test_each_call_gets_its_own_reply(against, scripts):
         pytest.param((ok(b"one")[:-1], CLOSE), id="short"),
         pytest.param((CHUNKED[:-5], CLOSE), id="short chunks"),
         pytest.param(b"SSH-2.0\r\n\r\n", id="no HTTP"),
-        pytest.param(ok(bytes(33 * 1024 * 1024)), id="large"),
     ],
 )
 def test_a_broken_reply_is_an_error(against, step):
     with pytest.raises(ApiError, match=r"cannot reach the API server at http://127.0.0.1:\d+: ."):
         against([[step]] * 2, get)
+
+
+def test_an_endless_reply_is_an_error(against):
+    with pytest.raises(ApiError, match="reply is too large to hold"):
+        against([[ok(bytes(33 * 1024 * 1024))]], get)
 
 
 def test_a_write_that_meets_a_closing_connection_is_sent_again(against):

@@ -17,6 +17,8 @@ class SlowApi(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Relay)
         self.upstream = api.http
         self.before = lambda path: None
+        #: `instead(path)` may give the status and body of a proxy's own reply.
+        self.instead = lambda path: None
         self.paths = []
         cluster = {"server": f"http://127.0.0.1:{self.server_port}"}
         config = {
@@ -47,6 +49,9 @@ class _Relay(BaseHTTPRequestHandler):
         with suppress(OSError, httpx.HTTPError, RuntimeError):
             if retry_after is not None:
                 self.reply(429, [b"Too many requests, please try again later."], retry_after)
+                return
+            if own := self.server.instead(self.path):
+                self.reply(own[0], [own[1]])
                 return
             headers = {key: self.headers[key] or "*/*" for key in ("Accept", "Content-Type")}
             upstream = self.server.upstream

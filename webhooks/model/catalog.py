@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from keelhook.objects.errors import UserError
+from keelhook.objects.fields import LABELS
 from keelhook.objects.kinds import Kind
 from keelhook.objects.names import DNS_LABEL
 from keelhook.objects.paths import Json
@@ -72,15 +73,19 @@ class Catalog:
     def kinds_read(self) -> tuple[Reads, ...]:
         """One entry for each kind that anything reads, covering the needs of all its readers."""
         # The engine reads namespaces' labels to choose modes.
-        wanted = [Reads(NAMESPACE_KIND, watch=True, metadata_only=True)]
+        wanted = [Reads(NAMESPACE_KIND, watch=True, metadata_only=True, fields=(LABELS,))]
         wanted += [reads for rule in self.rules for reads in rule.reads]
         wanted += [reads for mutator in self.mutators for reads in mutator.reads]
         merged: dict[Kind, Reads] = {}
         for reads in wanted:
             other = merged.get(reads.kind, reads)
+            fields = None
+            if reads.fields is not None and other.fields is not None:
+                fields = tuple(dict.fromkeys(other.fields + reads.fields))
             merged[reads.kind] = Reads(
                 reads.kind,
                 watch=reads.watch or other.watch,
                 metadata_only=reads.metadata_only and other.metadata_only,
+                fields=fields,
             )
         return tuple(merged.values())

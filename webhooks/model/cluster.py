@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, Protocol
 
 from keelhook.conversion import METAL3, Registry
-from keelhook.objects.fields import LABELS, NAME, NAMESPACE, text_at
+from keelhook.objects.fields import API_VERSION, KIND, LABELS, NAME, NAMESPACE, Field, text_at
 from keelhook.objects.kinds import Kind, split_api_version
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.kinds import NAMESPACE_KIND
@@ -33,6 +34,19 @@ class Reads:
     watch: bool = False
     #: The rule needs only names, labels and annotations.
     metadata_only: bool = False
+    #: All that the rule looks at besides names, unless it reads afresh. None is everything.
+    fields: tuple[Field, ...] | None = None
+
+    def part_of(self, obj: Json) -> Json:
+        """What a watch or a list has to keep of an object."""
+        if self.fields is None:
+            return obj
+        part: Json = {}
+        for where in (API_VERSION, KIND, NAME, NAMESPACE, *self.fields):
+            if (value := where.read(obj)) is not None:
+                *parents, last = map(str, where.segments)
+                reduce(lambda held, key: held.setdefault(key, {}), parents, part)[last] = value
+        return part
 
 
 class Cluster(Protocol):

@@ -30,7 +30,8 @@ def report_domain(obj: Json, context: Context) -> None:
         status.pop("failureDomain", None)
 
 
-_HOSTS = Reads(BARE_METAL_HOST, metadata_only=True)
+# A host is always read afresh, so its watch need keep nothing for these.
+_HOSTS = Reads(BARE_METAL_HOST, metadata_only=True, fields=())
 
 MUTATORS = (
     Mutator(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial, wraps
 from itertools import islice
 
-from keelhook.objects.fields import NAME, ROOT, text_at
+from keelhook.objects.fields import LABELS, NAME, ROOT, text_at
 from keelhook.webhooks.model.checks import (
     NO_NAMESPACE,
     namespace_is_known,
@@ -296,8 +296,8 @@ def _meaning(mapping: Mapping) -> set[tuple[str, str]]:
 
 _rule = partial(Rule, view=MappedTemplate, targets=(Target(METAL3_MACHINE_TEMPLATE),))
 _warning = partial(_rule, mode=Mode.WARN)
-_TEMPLATES = Reads(METAL3_DATA_TEMPLATE, watch=True, metadata_only=True)
-_HOSTS = Reads(BARE_METAL_HOST, watch=True, metadata_only=True)
+_TEMPLATES = Reads(METAL3_DATA_TEMPLATE, watch=True, metadata_only=True, fields=())
+_HOSTS = Reads(BARE_METAL_HOST, watch=True, metadata_only=True, fields=(LABELS / DOMAIN_LABEL,))
 
 RULES = (
     _rule("failure-domain-namespace", check=entries_stay_in_namespace),

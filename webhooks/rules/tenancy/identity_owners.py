@@ -179,7 +179,7 @@ def _own_key(provider: Provider, context: Context) -> IdentityKey:
 
 
 _IDENTITIES = tuple(Target(kind, SPEC) for kind in IDENTITY_KINDS)
-_CLUSTERS = {target.kind: None for provider in PROVIDERS for target in provider.clusters}
+_CLUSTERS = [Reads(it.kind, fields=(it.at,)) for provider in PROVIDERS for it in provider.clusters]
 _rule = partial(Rule, view=IdentitySpec, targets=_IDENTITIES, adopts=contract_specs)
 
 RULES = (
@@ -201,6 +201,6 @@ RULES = (
         mode=Mode.WARN,
         operations=(UPDATE,),
         only_when_changed=True,
-        reads=(*IDENTITY_READS, *map(Reads, _CLUSTERS)),
+        reads=(*IDENTITY_READS, *_CLUSTERS),
     ),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from keelhook.objects.fields import ROOT
+from keelhook.objects.fields import LABELS, ROOT, SPEC
 from keelhook.objects.variables import holds_variable
 from keelhook.webhooks.model.checks import NO_NAMESPACE
 from keelhook.webhooks.model.cluster import ReadFailed, Reads
@@ -11,7 +11,7 @@ from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_
 from keelhook.webhooks.model.kinds import NAMESPACE_KIND
 from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.wording import quote
-from keelhook.webhooks.rules.tenancy.identities import IdentityRef
+from keelhook.webhooks.rules.tenancy.identities import IdentityRef, IdentitySpec
 from keelhook.webhooks.rules.tenancy.identity_chains import (
     Access,
     Chain,
@@ -33,9 +33,11 @@ from keelhook.webhooks.rules.tenancy.identity_providers import (
 #: CAPA creates this one when it is first needed, open to every namespace.
 _MADE_ON_DEMAND = IdentityKey(AWS_CONTROLLER, "default")
 
+_GATES = tuple(SPEC / str(field.alias) for field in IdentitySpec.model_fields.values())
+
 IDENTITY_READS = (
-    *(Reads(kind, watch=True) for kind in IDENTITY_KINDS),
-    Reads(NAMESPACE_KIND, watch=True, metadata_only=True),
+    *(Reads(kind, watch=True, fields=_GATES) for kind in IDENTITY_KINDS),
+    Reads(NAMESPACE_KIND, watch=True, metadata_only=True, fields=(LABELS,)),
 )
 
 
