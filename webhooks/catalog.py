@@ -5,8 +5,9 @@ from typing import Any
 from keelhook.webhooks import old_clients, placement, rules
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.rule import Mutator, Rule
+from keelhook.webhooks.placement import cluster_names
 
-RULES: tuple[Rule[Any], ...] = (*rules.RULES, *placement.RULES)
+RULES: tuple[Rule[Any], ...] = (*rules.RULES, *placement.RULES, *cluster_names.RULES)
 # What an old client dropped is put back first, so that the others see the whole object.
 MUTATORS: tuple[Mutator, ...] = (*old_clients.MUTATORS, *rules.MUTATORS, *placement.MUTATORS)
 

@@ -38,6 +38,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+- apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
   - awsmanagedcontrolplanes

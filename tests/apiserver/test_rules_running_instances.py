@@ -139,3 +139,32 @@ def test_both_limits_return_with_the_provider_ids_removal(api, namespace):
 
     removal = {"spec": {"providerID": None}}
     assert refusing_rules(api.patch, machine, removal) == ["imds-policy-tokens", "imds-policy-hops"]
+
+
+def test_a_disabled_endpoint_excuses_only_while_it_is_disabled(api, namespace):
+    machine = api.create(machine_with(namespace, LOOSE | {"httpEndpoint": "disabled"}))
+
+    turned_on = {"spec": {"instanceMetadataOptions": {"httpEndpoint": "enabled"}}}
+    assert refusing_rules(api.patch, machine, turned_on) == [
+        "imds-policy-tokens",
+        "imds-policy-hops",
+    ]
+
+
+def test_a_move_or_a_restore_excuses_nothing(api, namespace):
+    machine = machine_with(namespace, LOOSE)
+    machine["metadata"]["labels"] = {"velero.io/restore-name": "nightly"}
+
+    with pytest.raises(Refused, match="imds-policy-tokens"):
+        api.create(machine, fieldManager="clusterctl")
+
+
+def test_removing_a_finalizer_does_not_carry_off_the_provider_id(api, namespace):
+    machine = running("AWSMachine", LOOSE, namespace)
+    machine["metadata"]["finalizers"] = ["example.test/first", "example.test/second"]
+    machine = api.create(machine)
+    api.delete(machine)
+
+    edit = {"metadata": {"finalizers": ["example.test/first"]}, "spec": {"providerID": None}}
+    assert refusing_rules(api.patch, machine, edit) == ["imds-policy-tokens", "imds-policy-hops"]
+    api.patch(machine, {"metadata": {"finalizers": None}})

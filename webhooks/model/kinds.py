@@ -25,5 +25,6 @@ METAL3_KINDS = tuple(_metal3(table.kind) for table in metal3.TABLES)
 
 BARE_METAL_HOST = Kind("metal3.io", "BareMetalHost", "baremetalhosts", ("v1alpha1",))
 NAMESPACE_KIND = Kind("", "Namespace", "namespaces", ("v1",), namespaced=False)
+CRD_KIND = kind_named("apiextensions.k8s.io", "CustomResourceDefinition", "v1", namespaced=False)
 #: The API server labels every namespace with its name.
 NAME_LABEL = "kubernetes.io/metadata.name"

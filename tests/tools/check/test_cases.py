@@ -17,6 +17,10 @@ CRDS = {
     "repeated-argument": "cluster-api-1.14",
 }
 RULES = {
+    *("class-patch-path", "imds-tags", "metal3-bond-members", "metal3-bond-option"),
+    *("metal3-default-routes", "metal3-dhcp-routes", "metal3-interface-name"),
+    *("metal3-mac-hyphens", "metal3-metadata-unrendered", "metal3-name-servers"),
+    *("metal3-pool-shared", "metal3-route-prefix", "metal3-shared-card", "metal3-stacked-vlan"),
     "identity-controller-name",
     "imds-endpoint-off",
     "metal3-bond-parameter",
@@ -63,6 +67,11 @@ def test_public_manifests_have_none_of_these_mistakes_but_the_known_ones():
     assert found == {
         # Its MAC addresses are "XX:XX:XX:XX:XX:XX", and the API server refuses it in any case.
         ("m3b1-apidoc-datatemplate.yaml", "metal3-link-mac"),
+        # It shows every field, those that never reach a host too.
+        ("m3b1-apidoc-datatemplate.yaml", "metal3-metadata-unrendered"),
+        ("m3b1-apidoc-datatemplate.yaml", "metal3-name-servers"),
+        # A route has a name server of its own.
+        ("m3b1-capm3-example-controlplane.yaml", "metal3-name-servers"),
         # An excerpt from a guide, which leaves out the links.
         ("m3b1-guide-annotation-ippool.yaml", "metal3-link-reference"),
     }

@@ -19,6 +19,11 @@ LINKS = {
     "vlans": {"id": "vlan7", "vlanID": 7, "vlanLink": "bond0", "macAddress": MAC},
 }
 
+#: Some of the places that can name a pool draw a warning of their own, whichever pool it is.
+IN_ANY_PLACE = dict.fromkeys(
+    ("metal3-dhcp-routes", "metal3-metadata-unrendered", "metal3-name-servers"), "off"
+)
+
 
 class Mistake(NamedTuple):
     rule: str
@@ -54,11 +59,11 @@ def data_template(version="v1beta2", *, meta_data=None, networks=None, services=
 
 
 def network(family, *, route=None, **fields):
-    item = {"id": "net", "link": "nic0", **fields}
+    item = {"id": "net", "link": "bond0", **fields}
     if family in ("ipv4", "ipv6"):
         item.setdefault("ipAddressFromIPPool", "nodes")
     if route:
-        item["routes"] = [{"network": "10.0.0.0" if "4" in family else "2001::", **route}]
+        item["routes"] = [{"network": "0.0.0.0" if "4" in family else "::", **route}]
         item["routes"][0].setdefault("gateway", {"fromIPPool": "nodes"})
     return {family: [item]}
 

@@ -9,6 +9,7 @@ from tests.support.judging import findings, mutated, validate
 from tests.webhooks.rules.examples import EXAMPLES
 from tests.webhooks.rules.mistakes import (
     FAMILIES,
+    IN_ANY_PLACE,
     MAC,
     MACHINES,
     METAL3_POOL,
@@ -45,7 +46,7 @@ def blamed(obj, rule=None, **options):
 @pytest.mark.parametrize("mistake", [*denied_mistakes()], ids=str)
 def test_a_mistake_is_denied_once_and_tolerated_where_it_is_old(mistake):
     rule, field, faulty, sound = mistake
-    quiet = {"configuration": {"rules": {"metal3-pool-exists": "off"}}}
+    quiet = {"configuration": {"rules": {"metal3-pool-exists": "off", **IN_ANY_PLACE}}}
 
     assert blamed(mutated(faulty), **quiet) == blamed(faulty, rule) == [f"deny {field}"]
     assert findings(sound, **quiet) == []
@@ -76,7 +77,7 @@ def test_a_restore_excuses_only_the_write_that_brings_the_object(rule):
     ("mac", "expected"),
     [
         ({"string": "52:54:00:AB:cd:ef"}, []),
-        ({"string": "52-54-00-ab-cd-ef"}, []),
+        ({"string": "52-54-00-ab-cd-ef"}, ["warn .string"]),
         ({"fromAnnotation": {"object": "machine", "annotation": "mac"}}, []),
         (None, []),
         ({"string": "52:54:00:ab:cd:ef\n"}, ["deny .string"]),
@@ -118,11 +119,12 @@ def test_two_types_of_link_with_one_id():
 
 @each_version
 def test_a_pool_that_does_not_exist_warns_wherever_it_is_named(version):
+    quiet = {"configuration": {"rules": IN_ANY_PLACE}}
     for field, obj in pool_places(version, "typo"):
-        assert findings(obj, cluster=[*POOLS, ip_pool("typo", "core")]) == [
+        assert findings(obj, cluster=[*POOLS, ip_pool("typo", "core")], **quiet) == [
             f'warn {field}: there is no IPPool "typo" in "edge"; create it, or correct the name'
         ]
-        assert findings(obj, cluster=[*POOLS, ip_pool("typo")]) == []
+        assert findings(obj, cluster=[*POOLS, ip_pool("typo")], **quiet) == []
 
 
 def test_all_pools_are_asked_for_before_the_first_is_awaited():

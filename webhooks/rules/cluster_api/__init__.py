@@ -1,5 +1,5 @@
 """The rules of Cluster API's own kinds."""
 
-from keelhook.webhooks.rules.cluster_api import cluster_classes, references
+from keelhook.webhooks.rules.cluster_api import class_patches, cluster_classes, references
 
-RULES = (*cluster_classes.RULES, *references.RULES)
+RULES = (*cluster_classes.RULES, *class_patches.RULES, *references.RULES)

@@ -4,17 +4,21 @@ from typing import Any
 
 from keelhook.webhooks.model.rule import Rule
 from keelhook.webhooks.rules.metal3 import (
+    bonds,
     clusters,
     data,
     hosts,
     images,
+    interfaces,
     keys,
     limits,
     links,
     machines,
+    meta_data,
     packed_notes,
     pools,
     remediation,
+    routes,
 )
 
 RULES: tuple[Rule[Any], ...] = (
@@ -23,7 +27,11 @@ RULES: tuple[Rule[Any], ...] = (
     *clusters.RULES,
     *hosts.RULES,
     *data.RULES,
+    *meta_data.RULES,
     *links.RULES,
+    *interfaces.RULES,
+    *bonds.RULES,
+    *routes.RULES,
     *pools.RULES,
     *remediation.RULES,
     *keys.RULES,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pydantic
 
@@ -72,6 +72,7 @@ class BondParameter(View):
 
 class Link(View):
     id: str = ""
+    name: str = ""
     mac_address: MacAddress | None = None
 
 
@@ -83,6 +84,8 @@ class Bond(Link):
 
 class Vlan(Link):
     vlan_link: str = ""
+    #: As written, so that a ${VARIABLE} does not read as absent. The schema judges its type.
+    vlan_id: Any = pydantic.Field(default=None, alias="vlanID")
 
 
 class Links(View):
@@ -107,11 +110,14 @@ class Gateway(View):
 
 
 class Services(View):
+    dns: list[str] = pydantic.Field(default_factory=list)
     pool_name: str = pydantic.Field(default="", alias="dnsFromIPPool")
 
 
 class Route(View):
     network: str = ""
+    #: As written, like a VLAN's number.
+    prefix: Any = None
     gateway: Gateway | None = None
     services: Services | None = None
 
@@ -205,6 +211,14 @@ class DataTemplateSpec(View):
             "ipv6SLAAC": networks.ipv6_slaac,
         }
         return _located(("networkData", "networks"), lists, attrgetter("id"))
+
+    @cached_property
+    def routes(self) -> list[tuple[KeyedPath, Network, Route]]:
+        return [
+            ((*path, "routes", (index, route.network)), network, route)
+            for path, network in self.networks
+            for index, route in enumerate(network.routes)
+        ]
 
     @cached_property
     def pool_uses(self) -> list[PoolUse]:

@@ -22,7 +22,7 @@ from keelhook.webhooks.rules.moves import tolerated_in_a_move
 
 _LINKS = Field.at("networkData.links")
 _MAC = re.compile(r"(?:[0-9A-Fa-f]{2}[:-]){5}[0-9A-Fa-f]{2}")
-_FIELD_FOR_PARAMETER = {
+FIELD_FOR_PARAMETER = {
     "mode": "bondMode",
     "xmit_hash_policy": "bondXmitHashPolicy",
     "links": "bondLinks",
@@ -77,7 +77,7 @@ def bond_parameters_are_free(spec: DataTemplateSpec, context: Context) -> Iterat
     """
     for path, link in spec.links:
         for index, parameter in enumerate(link.parameters if isinstance(link, Bond) else ()):
-            if own_field := _FIELD_FOR_PARAMETER.get(parameter.name):
+            if own_field := FIELD_FOR_PARAMETER.get(parameter.name):
                 where = entry_name(field_at(path, "parameters"), index, parameter.name, context)
                 message = f"{quote(parameter.name)} cannot be a parameter; set {own_field} instead"
                 yield Fault(where, message, Reason.FORBIDDEN, parameter.name)

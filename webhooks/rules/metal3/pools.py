@@ -7,7 +7,7 @@ from keelhook.conversion.metal3 import POOL_GROUP
 from keelhook.objects.fields import Field
 from keelhook.objects.kinds import Kind, kind_named
 from keelhook.objects.names import DNS_SUBDOMAIN
-from keelhook.webhooks.model.checks import NO_NAMESPACE, namespace_is_known
+from keelhook.webhooks.model.checks import NO_NAMESPACE, namespace_is_known, repeats
 from keelhook.webhooks.model.cluster import ObjectKey, Reads, prefetch
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
 from keelhook.webhooks.model.rule import Context
@@ -16,6 +16,7 @@ from keelhook.webhooks.rules.metal3.data_template import (
     METAL3_POOL,
     DataTemplateSpec,
     PoolUse,
+    StaticNetwork,
     data_template_rule,
     field_at,
 )
@@ -125,6 +126,34 @@ def meta_data_uses_metal3_pools(spec: DataTemplateSpec, context: Context) -> Ite
             yield Fault(field_at(use.path[:-1], "kind"), message, value=use.kind)
 
 
+def networks_have_their_own_pools(spec: DataTemplateSpec, context: Context) -> Iterator[Fault]:
+    """Two static networks should not take their addresses from one pool.
+
+    CAPM3 claims one address from each pool for a machine, so both networks get the same. A
+    gateway, name servers and `metaData` may share a network's pool.
+    """
+    static = [(path, each) for path, each in spec.networks if isinstance(each, StaticNetwork)]
+    if len(static) < 2:
+        return
+    sources = [_address_source(network) for _, network in static]
+    for index, first in repeats(pool for _, pool in sources):
+        field, pool = sources[index]
+        message = (
+            f"network {quote(static[first][1].id)} uses this pool too, so both get the same "
+            "address; give each its own pool"
+        )
+        yield Fault(field_at(static[index][0]) / Field.at(field), message, Reason.DUPLICATE, pool)
+
+
+def _address_source(network: StaticNetwork) -> tuple[str, str | None]:
+    """The field that CAPM3 follows, and what tells its pool from others."""
+    if (annotation := network.from_pool_annotation) and annotation.annotation:
+        return "fromPoolAnnotation", f"{annotation.object.lower()} {annotation.annotation}"
+    if network.from_pool_ref and network.from_pool_ref.name:
+        return "fromPoolRef.name", network.from_pool_ref.name
+    return "ipAddressFromIPPool", network.pool_name or None
+
+
 def pools_exist(spec: DataTemplateSpec, context: Context) -> Iterator[Fault | NotChecked]:
     """Each pool that a data template names should exist.
 
@@ -182,6 +211,7 @@ RULES = (
     data_template_rule(
         "metal3-metadata-pool-kind", check=meta_data_uses_metal3_pools, mode=Mode.WARN
     ),
+    data_template_rule("metal3-pool-shared", check=networks_have_their_own_pools, mode=Mode.WARN),
     data_template_rule(
         "metal3-pool-exists",
         check=pools_exist,

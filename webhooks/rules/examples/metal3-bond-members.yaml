@@ -1,0 +1,31 @@
+failing:
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+  kind: Metal3DataTemplate
+  metadata: {name: nodes, namespace: edge}
+  spec:
+    clusterName: shop
+    networkData:
+      links:
+        ethernets:
+          - {id: nic0, type: phy, macAddress: {fromHostInterface: eno1}}
+        bonds:
+          - id: bond0
+            bondMode: active-backup
+            macAddress: {fromHostInterface: eno1}
+            parameters: [{name: miimon}]
+passing:
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+  kind: Metal3DataTemplate
+  metadata: {name: nodes, namespace: edge}
+  spec:
+    clusterName: shop
+    networkData:
+      links:
+        ethernets:
+          - {id: nic0, type: phy, macAddress: {fromHostInterface: eno1}}
+        bonds:
+          - id: bond0
+            bondMode: active-backup
+            macAddress: {fromHostInterface: eno1}
+            parameters: [{name: miimon}]
+            bondLinks: [nic0]

@@ -1,0 +1,22 @@
+failing:
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+  kind: Metal3DataTemplate
+  metadata: {name: nodes, namespace: edge}
+  spec:
+    clusterName: shop
+    networkData:
+      links:
+        ethernets:
+          - {id: nic0, type: phy, macAddress: {fromHostInterface: eno1}}
+          - {id: nic1, type: phy, macAddress: {fromHostInterface: eno1}}
+passing:
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+  kind: Metal3DataTemplate
+  metadata: {name: nodes, namespace: edge}
+  spec:
+    clusterName: shop
+    networkData:
+      links:
+        ethernets:
+          - {id: nic0, type: phy, macAddress: {fromHostInterface: eno1}}
+          - {id: nic1, type: phy, macAddress: {fromHostInterface: eno2}}
