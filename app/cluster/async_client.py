@@ -45,7 +45,7 @@ class AsyncClient:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._server = str(URL(client.host).with_user(None)).rstrip("/")
+        self._server = str(URL(client.host)).rstrip("/")
         self._proxy: str | None = client.configuration.proxy or None
         self._session: aiohttp.ClientSession | None = None
         self._calls: Counter[aiohttp.ClientSession] = Counter()

@@ -1,11 +1,12 @@
 """Turns a context, or a pod's service account, into the official client's transport."""
 
+import contextlib
 import ssl
 import tempfile
 import threading
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 
 import msgspec
 import urllib3
@@ -88,12 +89,8 @@ class Connection:
 def _fixed_part(context: KubeContext) -> dict[str, Any]:
     """The settings that never change, for the library's loader. It cannot take empty values."""
     cluster, user = context.cluster, context.user
-    server = urlsplit(cluster.server or "")
-    if server.scheme not in ("https", "http") or not server.hostname or server.port == 0:
-        raise UserError("its server must be a URL, such as https://HOST:6443")
-    cluster = msgspec.structs.replace(
-        cluster, server=server._replace(query="", fragment="").geturl(), extensions=None
-    )
+    server = _server_url(cluster.server or "")
+    cluster = msgspec.structs.replace(cluster, server=server.geturl(), extensions=None)
     user = msgspec.structs.replace(user, token_file=None, exec=None, auth_provider=None)
     if server.scheme == "http":  # kubectl sends no credentials in the clear.
         user = UserEntry()
@@ -108,6 +105,15 @@ def _fixed_part(context: KubeContext) -> dict[str, Any]:
         "clusters": named("cluster", cluster),
         "users": named("user", user),
     }
+
+
+def _server_url(text: str) -> SplitResult:
+    """Without a login or a query: messages and logs name the server."""
+    with contextlib.suppress(ValueError):  # Its text would quote a password that holds a slash.
+        url = urlsplit(text)
+        if url.scheme in ("https", "http") and url.hostname and url.port != 0:
+            return url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="")
+    raise UserError("its server must be a URL, such as https://HOST:6443")
 
 
 def _impersonation(user: UserEntry) -> Iterator[tuple[str, str]]:

@@ -14,6 +14,7 @@ import msgspec
 
 from keelhook.app.cluster import oidc
 from keelhook.app.cluster.kubeconfig import AuthProvider, ClusterEntry, ExecPlugin, KubeContext
+from keelhook.app.cluster.saved_tokens import CannotSave, SavedTokens
 from keelhook.objects.errors import UserError
 from keelhook.webhooks.model.wording import either, quote
 
@@ -22,6 +23,7 @@ _log = logging.getLogger(__name__)
 _EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 #: The server's async reads keep a token for 10 seconds, so it is replaced before those begin.
 _RENEW_SECONDS_EARLY = 10
+_TOKEN_KEYS = ("id-token", "refresh-token")
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ def credential_source(context: KubeContext) -> CredentialSource | None:
         return _TokenFile(Path(user.token_file), user.token)
     if user.token or user.username:
         return None
-    if user.auth_provider:
-        return _IdToken(user.auth_provider)
+    if user.auth_provider and context.saved_tokens:
+        return _IdToken(user.auth_provider, context.saved_tokens)
     if user.exec and not (user.client_certificate or user.client_certificate_data):
         return _Plugin(user.exec, context.cluster)
     return None
@@ -70,30 +72,55 @@ class _TokenFile:
 
 
 class _IdToken:
-    """Renewed in memory once it has expired. The kubeconfig is never written."""
+    """Renewed once it has expired. It is saved, since the old refresh token may then be spent."""
 
-    def __init__(self, provider: AuthProvider) -> None:
+    def __init__(self, provider: AuthProvider, saved: SavedTokens) -> None:
         if provider.name != "oidc":
             raise UserError(
                 f"kubectl and Keelhook have no auth-provider {quote(provider.name)}; use that"
                 " provider's exec plug-in"
             )
         self._config = {key: value for key, value in (provider.config or {}).items() if value}
-        self._token = self._config.get("id-token", "")
-        self._expires = oidc.expiry_of(self._token)
+        self._saved = saved
+        self._refresh_token_in_file = self._config.get("refresh-token")
 
     def current(self, *, rejected: bool) -> Credential:
+        if self._has_expired():
+            self._take_newer_tokens()
+        if self._has_expired():
+            self._renew()
+        return Credential(self._config["id-token"])
+
+    def _has_expired(self) -> bool:
         early = _RENEW_SECONDS_EARLY if "refresh-token" in self._config else 0
-        if time.time() >= self._expires - early:
-            tokens = oidc.renew(self._config)
-            self._token, self._expires = tokens.id_token, oidc.expiry_of(tokens.id_token)
-            if tokens.refresh_token and tokens.refresh_token != self._config["refresh-token"]:
-                self._config["refresh-token"] = tokens.refresh_token
-                _log.warning(
-                    "the oidc issuer has replaced the kubeconfig's refresh-token, so you may have"
-                    " to log in again"
-                )
-        return Credential(self._token)
+        return time.time() >= oidc.expiry_of(self._config.get("id-token", "")) - early
+
+    def _take_newer_tokens(self) -> None:
+        """kubectl may have spent our refresh token while this command ran."""
+        config = self._saved.load()
+        same_login = all(
+            config.get(key) == self._config.get(key) for key in ("idp-issuer-url", "client-id")
+        )
+        if same_login and config.get("refresh-token") != self._refresh_token_in_file:
+            self._config |= {key: config[key] for key in _TOKEN_KEYS if key in config}
+            self._refresh_token_in_file = config.get("refresh-token")
+
+    def _renew(self) -> None:
+        tokens = oidc.renew(self._config)
+        refresh_token = tokens.refresh_token or self._config["refresh-token"]
+        self._config |= {"id-token": tokens.id_token, "refresh-token": refresh_token}
+        if refresh_token == self._refresh_token_in_file:
+            return  # The file still serves, so it is left alone.
+        try:
+            self._saved.save({key: self._config[key] for key in _TOKEN_KEYS})
+            self._refresh_token_in_file = refresh_token
+        except CannotSave as error:
+            _log.warning(
+                "the oidc issuer has replaced the refresh-token, which cannot be saved in %s: %s;"
+                " you may have to log in again",
+                self._saved.path,
+                error,
+            )
 
 
 class _PluginStatus(msgspec.Struct, rename="camel"):

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from keelhook.app.cluster.pod import inside_pod
+from keelhook.app.cluster.saved_tokens import SavedTokens
 from keelhook.objects.documents.reader import ReadError, read_documents
 from keelhook.objects.errors import UserError
 from keelhook.webhooks.model.wording import either, quote
@@ -94,6 +95,8 @@ class KubeContext:
     namespace: str
     cluster: ClusterEntry = field(repr=False)
     user: UserEntry = field(repr=False)
+    #: None if no file defines the user.
+    saved_tokens: SavedTokens | None = None
 
     def unusable(self, reason: object) -> UserError:
         where = f"the kubeconfig {self.source}: context {quote(self.name)}"
@@ -110,9 +113,10 @@ class Kubeconfig:
         self.contexts: dict[str, _ContextEntry] = {}
         self._clusters: dict[str, ClusterEntry] = {}
         self._users: dict[str, UserEntry] = {}
+        self._saved_tokens: dict[str, SavedTokens] = {}
         for path in paths:
             try:
-                self._add(_read(path), path.absolute().parent)
+                self._add(_read(path), path.absolute())
             except OSError as error:
                 if named or not isinstance(error, FileNotFoundError):
                     reason = error.strerror
@@ -120,8 +124,9 @@ class Kubeconfig:
             except (ReadError, msgspec.ValidationError) as error:
                 raise UserError(f"cannot use the kubeconfig {path}: {error}") from error
 
-    def _add(self, file: _File, folder: Path) -> None:
+    def _add(self, file: _File, path: Path) -> None:
         """The first file that sets a name wins, and its entry is taken whole."""
+        folder = path.parent
         self.current_context = self.current_context or file.current_context or ""
         for each in _distinct(file.contexts, "contexts"):
             self.contexts.setdefault(each.name, each.context or _ContextEntry())
@@ -135,6 +140,7 @@ class Kubeconfig:
             if user.exec and os.sep in (user.exec.command or ""):  # A bare name is found on PATH.
                 _resolve_paths(user.exec, folder, "command")
             self._users.setdefault(each.name, user)
+            self._saved_tokens.setdefault(each.name, SavedTokens(path, each.name))
 
     def context(self, name: str | None = None) -> KubeContext:
         """The current one, unless another is named."""
@@ -154,7 +160,8 @@ class Kubeconfig:
             user = self._users.get(entry.user or "", UserEntry())
         else:
             user = self._find(self._users, "user", entry.user or "")
-        context = KubeContext(name, self.source, entry.namespace or "", cluster, user)
+        saved = self._saved_tokens.get(entry.user or "")
+        context = KubeContext(name, self.source, entry.namespace or "", cluster, user, saved)
         if contradictions := [*_contradictions(cluster, user)]:
             raise context.unusable("; ".join(contradictions))
         return context

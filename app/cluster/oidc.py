@@ -13,6 +13,7 @@ from urllib.parse import quote_plus, urlencode
 
 import msgspec
 
+from keelhook.app.cluster.proxies import proxy_for
 from keelhook.objects.errors import UserError
 
 _TIMEOUT_SECONDS = 30
@@ -45,10 +46,10 @@ def renew(config: Mapping[str, str]) -> Tokens:
         raise _failure(f"the auth-provider has no {missing[0]}")
     issuer = config["idp-issuer-url"].rstrip("/")
     try:
-        opener = _opener(config)
-        discovery = _call(opener, f"{issuer}/.well-known/openid-configuration")
+        tls = _tls_context(config)
+        discovery = _call(tls, f"{issuer}/.well-known/openid-configuration")
         endpoint = msgspec.json.decode(discovery, type=_Discovery).token_endpoint
-        return msgspec.json.decode(_call(opener, endpoint, *_grant(config)), type=Tokens)
+        return msgspec.json.decode(_call(tls, endpoint, *_grant(config)), type=Tokens)
     except (OSError, ValueError, http.client.HTTPException, msgspec.DecodeError) as error:
         raise _failure(f"{issuer}: {error}") from error
 
@@ -63,26 +64,26 @@ def _grant(config: Mapping[str, str]) -> tuple[bytes, dict[str, str]]:
     return urlencode(form).encode(), {"Authorization": f"Basic {basic}"}
 
 
-def _opener(config: Mapping[str, str]) -> urllib.request.OpenerDirector:
-    """Unlike the default one, it follows no redirect, which could lead away from TLS."""
+def _tls_context(config: Mapping[str, str]) -> ssl.SSLContext:
     inline = base64.b64decode(config.get("idp-certificate-authority-data", "")).decode()
-    tls = ssl.create_default_context(
+    return ssl.create_default_context(
         cafile=config.get("idp-certificate-authority"), cadata=inline or None
     )
-    opener = urllib.request.OpenerDirector()
-    opener.add_handler(urllib.request.ProxyHandler())
-    opener.add_handler(urllib.request.HTTPSHandler(context=tls))
-    return opener
 
 
 def _call(
-    opener: urllib.request.OpenerDirector,
+    tls: ssl.SSLContext,
     url: str,
     body: bytes | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> bytes:
     if not url.startswith("https://"):
         raise _failure(f"{url} is not an https:// URL")
+    # Unlike the default opener, this follows no redirect, which could lead away from TLS.
+    opener = urllib.request.OpenerDirector()
+    opener.add_handler(urllib.request.HTTPSHandler(context=tls))
+    if proxy := proxy_for(url, None):
+        opener.add_handler(urllib.request.ProxyHandler({"https": proxy}))
     request = urllib.request.Request(url, body, dict(headers or {}))
     with opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
         if response.status != 200:

@@ -1,14 +1,16 @@
 """Chooses the proxy that kubectl would use for a server."""
 
+import contextlib
 import ipaddress
 import os
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import urllib3
 
 from keelhook.objects.errors import UserError
 
 _SCHEMES = ("http", "https", "socks5", "socks5h")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def proxy_for(server: str, proxy_url: str | None) -> str | None:
@@ -47,15 +49,28 @@ def login_headers(proxy: str) -> dict[str, str] | None:
 
 
 def _from_environment(server: str) -> str | None:
-    from kubernetes.client.rest import should_bypass_proxies
-
     parts = urlsplit(server)
     proxy = _variable(f"{parts.scheme}_proxy")
     if not proxy or _is_loopback(parts.hostname or ""):
         return None
-    if should_bypass_proxies(server, _variable("no_proxy")):
+    if any(_exempts(entry.strip(), parts) for entry in _variable("no_proxy").lower().split(",")):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _exempts(entry: str, server: SplitResult) -> bool:
+    """One entry of $NO_PROXY, as Go reads it. Python's libraries differ on dots and stars."""
+    name, colon, port = entry.rpartition(":")
+    if not colon or (":" in name and not name.endswith("]")):  # A bare IPv6 address has no port.
+        name, port = entry, ""
+    if not name or port not in ("", str(server.port or _DEFAULT_PORTS[server.scheme])):
+        return False
+    host = server.hostname or ""
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(host) in ipaddress.ip_network(name.strip("[]"), strict=False)
+    if name.startswith((".", "*.")):
+        return host.endswith(name.removeprefix("*"))
+    return entry == "*" or f".{host}".endswith(f".{name}")
 
 
 def _variable(name: str) -> str:

@@ -14,15 +14,17 @@ from urllib.parse import urlsplit
 
 import pytest
 import uvloop
+import yaml
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from keelhook.app.cluster import async_client, kubeconfig
+from keelhook.app.cluster import async_client, kubeconfig, saved_tokens
 from keelhook.app.cluster.async_client import AsyncClient
 from keelhook.app.cluster.async_reads import AsyncReader
 from keelhook.app.cluster.client import ApiError, connect
 from keelhook.app.cluster.facts import Get
+from keelhook.app.cluster.proxies import proxy_for
 from keelhook.app.cluster.watches import Watches
 from keelhook.conversion import built_in_registry
 from keelhook.objects.errors import UserError
@@ -298,18 +300,56 @@ def expired_oidc(issuer, changes):
     return {"auth-provider": {"name": "oidc", "config": config | changes}}
 
 
-def test_an_expired_id_token_is_renewed_as_kubectl_does_it(lab, issuer, caplog):
+def test_a_rotated_refresh_token_is_saved_as_kubectl_saves_it(lab, issuer, monkeypatch):
+    first = lab.write(path=lab.home / "first", name="other", current=False)
+    real = lab.write(expired_oidc(issuer, {}), path=lab.home / "real", namespace="0o17")
+    real.write_text(real.read_text().replace("0o17", "'0o17'"))
+    real.chmod(0o640)
+    (lab.home / "link").symlink_to(real)
+    monkeypatch.setenv("KUBECONFIG", f"{first}{os.pathsep}{lab.home / 'link'}")
+    before = {path: path.read_text() for path in (first, real)}
+    view = [lab.plane.programs["kubectl"], "config", "view", "--raw"]
+
+    assert lab.user()["username"] == ROBOT  # kubectl goes first, and renews.
+    by_kubectl, its_grant = subprocess.check_output(view), issuer.grants.pop()
+    real.write_text(before[real])
+    assert ask(connect(None))["username"] == ROBOT
+
+    assert issuer.grants == [its_grant]
+    assert subprocess.check_output(view) == by_kubectl
+    assert yaml.safe_load(real.read_text())["users"][0]["user"] == expired_oidc(
+        issuer, {"id-token": lab.plane.robot, "refresh-token": "refresh-1"}
+    )
+    assert (first.read_text(), real.stat().st_mode & 0o777) == (before[first], 0o640)
+    assert not [*lab.home.glob("*.lock")]
+
+
+def test_kubectl_and_a_long_command_take_turns_to_renew(lab, issuer):
+    issuer.id_token = id_token(2)
     path = lab.write(expired_oidc(issuer, {}))
-    written = path.read_text()
+    path.write_text(json.dumps(yaml.safe_load(path.read_text()), indent="\t"))
+    client = connect(None)
+    issuer.id_token = lab.plane.robot
+
+    assert lab.kubectl().returncode == 0
+    assert ask(client)["username"] == ROBOT
+    assert [form["refresh_token"] for _, form in issuer.grants] == ["refresh-0", "refresh-1"]
+
+
+def test_a_locked_kubeconfig_is_left_alone_with_a_warning(lab, issuer, caplog, monkeypatch):
+    monkeypatch.setattr(saved_tokens, "_LOCK_SECONDS", 0)
+    issuer.id_token = id_token(2)
+    path = lab.write(expired_oidc(issuer, {}))
+    written, lock = path.read_text(), lab.folder / lab.file("config.lock", "")
 
     client = connect(None)
 
-    assert ask(client)["username"] == ask_async(client)["username"] == ROBOT
     assert path.read_text() == written
-    assert "you may have to log in again" in caplog.text
-    ours = issuer.grants.pop()
-    assert lab.kubectl().returncode == 0
-    assert issuer.grants == [ours]
+    assert f"{lock} is in the way; you may have to log in again" in caplog.text
+    lock.unlink()
+    issuer.id_token = lab.plane.robot
+    assert ask(client)["username"] == ROBOT
+    assert "refresh-2" in path.read_text()
 
 
 def test_a_public_client_renews_again_with_the_newest_refresh_token(lab, issuer):
@@ -474,6 +514,62 @@ def test_the_environments_proxy_is_not_for_loopback(lab, monkeypatch):
         monkeypatch.setenv("no_proxy", ".invalid")
         lab.write(cluster=BEHIND_PROXY)
         assert connect(None).configuration.proxy is None
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "host", "is_exempt"),
+    [
+        ("*.lab.invalid", "api.lab.invalid", True),
+        ("*.lab.invalid", "lab.invalid", False),
+        (".lab.invalid", "lab.invalid", False),
+        ("other, LAB.invalid", "lab.invalid", True),
+        ("lab.invalid", "api.lab.invalid", True),
+        ("lab.invalid", "slab.invalid", False),
+        ("*lab.invalid", "slab.invalid", False),
+        ("*.invalid:6443", "lab.invalid", True),
+        ("lab.invalid:443", "lab.invalid", False),
+        ("other,*", "lab.invalid", True),
+    ],
+)
+def test_no_proxy_names(lab, monkeypatch, no_proxy, host, is_exempt):
+    with Proxy("http", lab.port) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+        monkeypatch.setenv("NO_PROXY", no_proxy)
+        lab.write(cluster=BEHIND_PROXY | {"server": f"https://{host}:6443"})
+
+        assert connect(None).configuration.proxy == (None if is_exempt else proxy.url)
+        if not is_exempt:  # Otherwise kubectl would look the name up, beyond loopback.
+            assert lab.user()["username"] == "admin"
+            assert proxy.asked == [host] * 3
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "host", "is_exempt"),
+    [
+        ("192.0.2.9/24", "192.0.2.1", True),
+        ("192.0.2.1:443", "192.0.2.1", True),
+        ("192.0.2.1:6443,192.0.2.128/25", "192.0.2.1", False),
+        ("2001:db8::/32", "[2001:db8::1]", True),
+        ("2001:db8:0::1", "[2001:db8::1]", True),
+        ("[2001:db8::1]:443", "[2001:db8::1]", True),
+        ("192.0.2.0/24,,:443", "[2001:db8::1]", False),
+    ],
+)
+def test_no_proxy_addresses(lab, monkeypatch, no_proxy, host, is_exempt):
+    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+
+    assert (proxy_for(f"https://{host}", None) is None) == is_exempt
+
+
+@pytest.mark.parametrize("password", ["hunter2", "hunter2/x", "a@hunter2", "[hunter2"])
+def test_a_password_in_the_servers_url_is_never_shown(lab, password):
+    lab.write({"token": "wrong"}, {"server": lab.plane.url.replace("//", f"//anna:{password}@")})
+
+    message = lab.refusal()
+
+    assert "hunter2" not in message
+    assert f"at {lab.plane.url} does not accept" in message or "must be a URL" in message
 
 
 def names_across(change, monkeypatch):
