@@ -23,6 +23,11 @@ class Discovery:
         """The kind, with the versions in which it is served."""
         return self.kinds(group).get(name)
 
+    def versions(self, group: str, name: str) -> tuple[str, ...]:
+        """Empty for a kind that is not served."""
+        kind = self.find(group, name)
+        return kind.versions if kind else ()
+
     def kinds(self, group: str) -> dict[str, Kind]:
         """All the kinds of one API group, by name."""
         if group not in self._kinds:

@@ -24,6 +24,8 @@ from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_KINDS
 from keelhook.webhooks.model.rule import AnyRule, ShapeRule
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.verdict import Finding, Severity, Verdict
+from keelhook.webhooks.rules.versions.deprecated import Deprecations
+from keelhook.webhooks.rules.versions.providers import ProviderTable, read_families
 
 _PARTS = {
     "configuration": "With this configuration",
@@ -73,7 +75,7 @@ class Example:
             Engine(settings, catalog=self.catalog),
             ObjectSet(self.parts.get("cluster", []), complete=True),
             Crds([self.parts["crd"]]) if "crd" in self.parts else None,
-            registry=built_in_registry(),
+            deprecations=Deprecations(ProviderTable(read_families()), built_in_registry()),
         )
         [document] = read_documents(self.text(which).encode())
         return judge.judge(document, self.parts.get("old"))

@@ -110,6 +110,8 @@ def test_audit_says_what_it_may_not_read_and_judges_the_rest(tenant_kubeconfig):
     assert f"no permission to list metal3machines.{GROUP}" in problems
     assert f"no permission to list {TEMPLATES}" not in problems
     assert problems[-1] == "no permission to read CRDs, so stored versions are missing"
+    unseen = [each["name"] for each in report["blockers"] if each["type"] == "not-looked-at"]
+    assert {"CRDs", f"metal3machines.{GROUP}"} <= {*unseen}
 
 
 def test_the_summary_says_that_policies_may_not_be_listed(tenant_kubeconfig, tmp_path):

@@ -12,7 +12,7 @@ from keelhook.objects.errors import UserError
 from keelhook.objects.fields import NAME, NAMESPACE, UID, text_at
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
-from keelhook.tools.audit.deprecations import kinds_to_move
+from keelhook.tools.audit.deprecations import Readiness
 from keelhook.tools.audit.diagnosis import SiteFault
 from keelhook.tools.audit.policies import kinds_under_policy
 from keelhook.tools.audit.survey import Survey
@@ -23,8 +23,9 @@ from keelhook.tools.check.policy_check import PolicyLoader
 from keelhook.tools.discovery import Discovery
 from keelhook.tools.report.model import (
     UNREADABLE,
+    Blocker,
+    BlockerType,
     Inventory,
-    OldWriter,
     Report,
     ReportedFinding,
     Result,
@@ -42,7 +43,6 @@ from keelhook.webhooks.model.shape import DEPRECATED_VERSION
 from keelhook.webhooks.model.verdict import Severity, Verdict
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.placement.checks import CHECKS, MISSING
-from keelhook.webhooks.rules.versions.deprecated import stored_faults
 
 #: Told after each page: the kind, its objects so far, and how many are left if that is known.
 Progress = Callable[[str, int, int | None], None]
@@ -68,13 +68,16 @@ class Audit:
         self._registry = registry
         self._survey = Survey(registry)
         self._cluster = Remembered(LiveCluster(client))
-        self._inventory = Inventory()
-        self._report = Report(inventory=self._inventory)
-        self._old_writers: dict[tuple[str, str], OldWriter] = {}
+        self._discovery = Discovery(client)
+        self._readiness = Readiness(self._discovery, registry)
+        self._report = Report()
+        #: What could not be read, and may hide a use of an old version.
+        self._unseen: list[str] = []
         self._refused_crds: list[ApiError] = []
-        #: Both by CRD name.
+        #: These three are by CRD name.
+        self._stored: dict[str, StoredVersions | None] = {}
         self._with_rules = {each.crd_name: each for each in _kinds(catalog, settings)}
-        self._to_move: dict[str, Kind] = {}
+        self._to_move = self._readiness.kinds_to_move
         self._policies: PolicyValidator | None = None
 
     def run(self, policies: Sequence[Path] = ()) -> Report:
@@ -82,8 +85,7 @@ class Audit:
         # A misspelt namespace would list nothing, and so pass.
         if self._namespace and lacks_namespace(self._cluster, self._namespace):
             raise UserError(f"the cluster has no namespace {quote(self._namespace)}")
-        discovery = Discovery(self._client)
-        self._to_move = kinds_to_move(discovery, self._registry)
+        discovery = self._discovery
         kinds = self._load_policies(policies, discovery) | self._to_move | self._with_rules
         for _, wanted in sorted(kinds.items()):
             try:
@@ -98,12 +100,10 @@ class Audit:
                 excused = error.status == 403 and not self._is_guarded(wanted)
                 message = f"{_cannot(error)} list {wanted.crd_name}: {error}"
                 self._problem(Severity.NOT_CHECKED if excused else Severity.ERROR, message)
+                if wanted.crd_name in self._to_move:
+                    self._unseen.append(wanted.crd_name)
         self._add_placement_problems()
-        if self._refused_crds:
-            first = self._refused_crds[0]
-            message = f"{_cannot(first)} read CRDs, so stored versions are missing: {first}"
-            self._problem(Severity.NOT_CHECKED, message)
-        self._inventory.old_writers = [self._old_writers[key] for key in sorted(self._old_writers)]
+        self._report.inventory = self._take_inventory()
         return self._report
 
     def _load_policies(self, paths: Sequence[Path], discovery: Discovery) -> dict[str, Kind]:
@@ -127,6 +127,8 @@ class Audit:
         known = (*wanted.versions, table.old_version) if table else wanted.versions
         usable = [version for version in known if version in served.versions]
         storage = self._storage_version(served)
+        if served.crd_name not in self._with_rules and served.crd_name not in self._to_move:
+            storage = ""  # It is read for a policy alone, in the version that the policy names.
         if not usable:
             message = f"{served.crd_name} is served only as {', '.join(served.versions)}"
             self._problem(Severity.NOT_CHECKED, f"{message}, which no rule knows")
@@ -140,7 +142,6 @@ class Audit:
                 obj |= {"apiVersion": served.api_version(version), "kind": served.name}
                 self._judge(served, version, obj)
                 if table:
-                    self._note_old_writers(served, table.old_api_version, obj)
                     self._survey.add(wanted, obj)
             done += len(page["items"])
             left = page["metadata"].get("remainingItemCount")
@@ -171,8 +172,9 @@ class Audit:
                 self._report.results[index] = _with_findings(result, more)
 
     def _storage_version(self, kind: Kind) -> str:
-        if kind.crd_name not in self._with_rules and kind.crd_name not in self._to_move:
-            return ""  # It is read for a policy alone, in the version that the policy names.
+        if kind.crd_name not in self._with_rules and kind.crd_name not in self._readiness.kinds:
+            return ""
+        self._stored[kind.crd_name] = None
         try:
             crd = self._client.get(path_of(CRD, kind.crd_name))
         except ApiError as error:
@@ -181,9 +183,10 @@ class Audit:
         if crd is None:
             return ""
         self._survey.note_crd(crd)
+        self._readiness.note_crd(kind.crd_name, crd)
         storage: str = next(each["name"] for each in crd["spec"]["versions"] if each["storage"])
         stored = tuple(crd["status"].get("storedVersions") or ())
-        self._inventory.stored_versions.append(StoredVersions(kind.crd_name, storage, stored))
+        self._stored[kind.crd_name] = StoredVersions(kind.crd_name, storage, stored)
         return storage
 
     def _judge(self, kind: Kind, version: str, obj: Json) -> None:
@@ -201,7 +204,8 @@ class Audit:
         if kind.crd_name in self._with_rules:
             verdict = self._engine.validate(request, self._cluster)
         if kind.crd_name in self._to_move:
-            uses = stored_faults(obj, self._registry)
+            self._readiness.note_object(kind, obj)
+            uses = self._readiness.deprecations.of_stored(obj)
             verdict.findings += self._engine.graded(
                 DEPRECATED_VERSION.id, uses, request, self._cluster
             )
@@ -217,18 +221,24 @@ class Audit:
         result = Result(kind.api_version(version), kind.name, namespace, name, entries, uid=uid)
         self._report.results.append(result)
 
-    def _note_old_writers(self, kind: Kind, old_api_version: str, obj: Json) -> None:
-        last_writes: dict[str, str] = {}
-        for entry in obj["metadata"].get("managedFields", ()):
-            if entry.get("apiVersion") == old_api_version:
-                manager = entry.get("manager", "")
-                last_writes[manager] = max(last_writes.get(manager, ""), entry.get("time", ""))
-        for manager, time in last_writes.items():
-            writer = self._old_writers.setdefault(
-                (manager, kind.name), OldWriter(manager, kind.name)
-            )
-            writer.objects += 1
-            writer.last_write = max(writer.last_write, time)
+    def _take_inventory(self) -> Inventory:
+        readiness = self._readiness
+        for name, kind in readiness.kinds.items():
+            if name not in self._stored:
+                self._storage_version(kind)
+        stored = {name: found for name, found in sorted(self._stored.items()) if found}
+        blockers = [*readiness.blockers(stored)]
+        if self._refused_crds:
+            first = self._refused_crds[0]
+            message = f"{_cannot(first)} read CRDs, so stored versions are missing: {first}"
+            self._problem(Severity.NOT_CHECKED, message)
+            self._unseen.append("CRDs")
+        step = "run this again as someone who can read them"
+        blockers += (Blocker(BlockerType.NOT_LOOKED_AT, name, step) for name in self._unseen)
+        if self._namespace:
+            step = "leave -n out, to see their clients too"
+            blockers.append(Blocker(BlockerType.NOT_LOOKED_AT, "other namespaces", step))
+        return Inventory(readiness.old_writers, [*stored.values()], blockers)
 
     def _problem(self, severity: Severity, message: str) -> None:
         self._report.problems.append(ReportedFinding(UNREADABLE, severity, message))

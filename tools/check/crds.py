@@ -72,6 +72,16 @@ class Crds:
         crd = self._given.get((group, kind))
         return self._live.find(group, kind) if crd is None and self._live else crd
 
+    def served_versions(self, group: str, kind: str) -> Sequence[str]:
+        """Empty where that is not known. A cluster tells even those who may not read CRDs."""
+        if crd := self._given.get((group, kind)):
+            return [*_served(crd)]
+        try:
+            found = self._live.kinds(group).get(kind) if self._live else None
+        except ReadFailed:
+            return ()
+        return found.versions if found else ()
+
     def _schema(self, request: Request) -> Schema | Fault | NotChecked | None:
         key = (request.group, request.kind, request.version)
         if key not in self._schemas:

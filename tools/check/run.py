@@ -36,6 +36,8 @@ from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.settings import Settings
+from keelhook.webhooks.rules.versions.deprecated import Deprecations
+from keelhook.webhooks.rules.versions.providers import ProviderTable, read_families
 
 if TYPE_CHECKING:
     from keelhook.app.cluster.client import Client
@@ -77,8 +79,10 @@ def check_paths(paths: Sequence[Path], options: CheckOptions) -> Report:
     objects = [each.document.value for each in (*manifests, *built) if each.is_fact]
     crds, live = _crds(options, client, objects), _live(client, options.registry)
     facts = FileFacts(objects, options.namespace, live, options.registry)
+    providers = ProviderTable(read_families(), crds.served_versions if crds else None)
+    deprecations = Deprecations(providers, options.registry)
     checker = ObjectChecker(
-        DocumentJudge(engine, facts, crds, options.namespace, registry=options.registry),
+        DocumentJudge(engine, facts, crds, options.namespace, deprecations=deprecations),
         NamespaceNeed(engine, options.registry),
         crds,
         StoredObjects(client) if client and options.update else None,

@@ -78,6 +78,7 @@ def audit_details(report: Report, inventory: Inventory) -> Json:
             {"crd": versions.crd, "storage": versions.storage, "stored": versions.stored}
             for versions in inventory.stored_versions
         ],
+        "blockers": to_builtins(inventory.blockers),
     }
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Self
 
 from msgspec import Struct, structs
@@ -120,12 +121,29 @@ class StoredVersions(Struct, frozen=True):
     stored: tuple[str, ...]
 
 
+class BlockerType(StrEnum):
+    OLD_CONTRACT = "old-contract"
+    OLD_WRITER = "old-writer"
+    OLD_STORAGE = "old-storage"
+    NOT_LOOKED_AT = "not-looked-at"
+
+
+class Blocker(Struct, frozen=True, rename="camel"):
+    """Something to do before Cluster API drops v1beta1."""
+
+    type: BlockerType
+    #: A provider, a field manager or a CRD.
+    name: str
+    next_step: str
+
+
 @dataclass(slots=True)
 class Inventory:
     """What stands between a cluster and the removal of v1beta1."""
 
     old_writers: list[OldWriter] = field(default_factory=list)
     stored_versions: list[StoredVersions] = field(default_factory=list)
+    blockers: list[Blocker] = field(default_factory=list)
 
 
 class MachineRow(Struct, frozen=True, rename="camel"):

@@ -71,6 +71,11 @@ def inventory_tables(inventory: Inventory) -> Iterator[str]:
         ("CRD", "STORAGE", "STORED"),
         [(each.crd, each.storage, ", ".join(each.stored)) for each in inventory.stored_versions],
     )
+    yield from _table(
+        "To do before Cluster API drops v1beta1",
+        ("TYPE", "NAME", "NEXT STEP"),
+        [*map(astuple, inventory.blockers)],
+    )
 
 
 def _once(repeats: Repeats, colour: bool) -> Iterator[str]:

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from keelhook.conversion import Registry
 from keelhook.objects.documents.document import Document, is_manifest
 from keelhook.objects.fields import KIND, ROOT, Field
 from keelhook.objects.paths import Json
@@ -26,7 +25,7 @@ from keelhook.webhooks.model.shape import (
     WELL_FORMED,
 )
 from keelhook.webhooks.model.verdict import Finding, Severity, Verdict
-from keelhook.webhooks.rules.versions.deprecated import manifest_faults
+from keelhook.webhooks.rules.versions.deprecated import Deprecations
 
 #: Each result with the id of the rule that it belongs to.
 RuleResults = Sequence[tuple[str, Fault | NotChecked]]
@@ -51,8 +50,8 @@ class DocumentJudge(Struct, frozen=True):
     namespace: str = ""
     #: The documents are patches, whose missing fields are no fault.
     partial: bool = False
-    #: The kinds that `convert` knows. Without them, deprecated versions are not looked for.
-    registry: Registry | None = None
+    #: Without this, old versions are not looked for.
+    deprecations: Deprecations | None = None
 
     def request(self, document: Document, old: Json | None = None) -> Request:
         obj = _without_deletions(document.value) if self.partial else document.value
@@ -70,8 +69,9 @@ class DocumentJudge(Struct, frozen=True):
             verdict.findings += self.engine.graded(WELL_FORMED.id, faults, request, self.cluster)
         elif document.has_gaps and not self.partial:
             verdict.findings.append(not_checked(WELL_FORMED.id, ROOT, _GAP))
-        if self.registry and is_manifest(request.object):
-            uses = manifest_faults(request.object, self.registry)
+        is_no_kind = any(each.refuses and each.field == KIND for each in verdict.findings)
+        if self.deprecations and is_manifest(request.object) and not is_no_kind:
+            uses = self.deprecations.of_manifest(request.object)
             verdict.findings += self.engine.graded(
                 DEPRECATED_VERSION.id, uses, request, self.cluster
             )

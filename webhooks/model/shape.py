@@ -45,10 +45,10 @@ SCHEMA = ShapeRule(
 )
 DEPRECATED_VERSION = ShapeRule(
     "deprecated-version",
-    "An object of Cluster API or of a provider neither uses v1beta1 nor refers to it.\n\n"
-    "Cluster API plans to stop serving v1beta1, and to drop providers that follow its contract,\n"
-    "in April 2027. A file goes by its apiVersion. A stored object goes by the version in which\n"
-    "each field manager last wrote it, and only if its CRD has a version to move to.",
+    "Cluster API's and the providers' objects neither use an old version nor refer to one.\n\n"
+    "Cluster API plans to stop serving v1beta1 in April 2027. Which version is the newest comes\n"
+    "from `--crds` or the cluster, or else from Keelhook's table of the providers' releases.\n"
+    "A file goes by its apiVersion, and a stored object by each field manager's last write.",
     "in `check` and `audit`",
     Mode.AUDIT,
 )

@@ -72,7 +72,7 @@ def check(tmp_path):
         ),
         pytest.param(
             TEMPLATE.replace("v1beta2", "v1alpha4"),
-            ["1:1 not-checked well-formed apiVersion"],
+            ["1:1 not-checked well-formed apiVersion", DEPRECATED],
             id="unknown version",
         ),
         pytest.param(

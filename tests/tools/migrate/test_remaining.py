@@ -7,9 +7,8 @@ import subprocess
 import pytest
 
 from keelhook.tools.sandbox.binaries import find_programs
-from keelhook.webhooks.model.settings import Settings
-from tests.tools.check.checking import OLD_TEMPLATE, TEMPLATE, messages, report_on
-from tests.tools.migrate.converting import block, values
+from tests.tools.check.checking import OLD_TEMPLATE
+from tests.tools.migrate.converting import values
 from tests.tools.migrate.test_cluster_api import INFRASTRUCTURE, written
 from tests.tools.migrate.test_command import Folder
 
@@ -70,42 +69,3 @@ def test_the_advice_for_a_helm_chart_shows_the_edits(folder):
     _, diff, _ = folder.convert(*converting[2:], stdin=rendered)
     assert "@@ # Source: edge/templates/a.yaml\n" in diff.decode()
     assert "+spec: {topology: {classRef: {name: a}}}\n" in diff.decode()
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        (TEMPLATE, []),
-        (OLD_TEMPLATE, ["apiVersion: v1beta1 is deprecated; run `keelhook convert --to v1beta2`"]),
-        (CLUSTER, ["apiVersion: v1beta1 is deprecated; run `keelhook convert --to v1beta2 --all`"]),
-        (
-            FOREIGN,
-            [
-                "apiVersion: Cluster API's v1beta1 contract is deprecated; "
-                "move this kind once its provider has a newer version"
-            ],
-        ),
-        (
-            REFERRING,
-            [
-                f'spec.remediation.templateRef.apiVersion: "{INFRASTRUCTURE}/v1beta1" '
-                "is deprecated for a Metal3RemediationTemplate; run `keelhook convert --to v1beta2`"
-            ],
-        ),
-        (block("apiVersion: machine.openshift.io/v1beta1\nkind: Machine\n"), []),
-    ],
-    ids=["current", "Metal3", "Cluster API", "a provider", "a reference", "another group"],
-)
-def test_check_lists_the_same_without_failing(tmp_path, text, expected):
-    report = report_on(tmp_path, text, strict=True)
-
-    assert (messages(report), report.exit_status) == (expected, 0)
-
-
-@pytest.mark.parametrize(("mode", "status", "count"), [("deny", 1, 1), ("off", 0, 0)])
-def test_the_mode_can_keep_v1beta1_out_of_a_repository(tmp_path, mode, status, count):
-    settings = Settings.model_validate({"rules": {"deprecated-version": mode}})
-
-    report = report_on(tmp_path, CLUSTER, settings=settings)
-
-    assert (report.exit_status, len(messages(report))) == (status, count)

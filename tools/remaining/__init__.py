@@ -1,0 +1,1 @@
+"""What stands between a repository and the newest versions of its kinds."""
