@@ -47,7 +47,7 @@ def parse_settings(data: bytes, source: str, catalog: Catalog = BUILT_IN) -> Set
     return Settings.model_validate(document.value)
 
 
-class Refusal(NamedTuple):
+class RefusedSettings(NamedTuple):
     #: Empty if the file could not be read.
     text: bytes
     reason: str
@@ -63,7 +63,7 @@ class SettingsFile:
         #: The text that the settings came from.
         self.good: bytes | None = None
         #: Set while the file holds something else.
-        self.refusal: Refusal | None = None
+        self.refusal: RefusedSettings | None = None
         self._load()
 
     @property
@@ -109,7 +109,7 @@ class SettingsFile:
                 self._settings = parse_settings(text, str(self._path), self._catalog)
             self.good, self.refusal = text, None
         except UserError as error:
-            self.refusal = Refusal(text, str(error))
+            self.refusal = RefusedSettings(text, str(error))
 
 
 def _read(path: Path) -> bytes:

@@ -5,7 +5,7 @@ import logging
 import time
 
 from keelhook.app.cluster.client import ApiError, Client, path_of
-from keelhook.app.configuration import Refusal
+from keelhook.app.configuration import RefusedSettings
 from keelhook.manifests.deployment import CONFIG_KEY
 from keelhook.manifests.kinds import CONFIG_MAP
 from keelhook.manifests.names import NAME
@@ -30,7 +30,7 @@ class LastGood:
             raise UserError(f'--last-good-config takes NAMESPACE/NAME, not "{config_map}"')
         self._client, self._name = client, config_map
         self._path = path_of(CONFIG_MAP, name, namespace)
-        self._saved: tuple[bytes | None, Refusal | None] | None = None
+        self._saved: tuple[bytes | None, RefusedSettings | None] | None = None
         self._next_look = 0.0
         self._failing = False
 
@@ -38,7 +38,7 @@ class LastGood:
         text = _data(self._client, self._path).get(CONFIG_KEY)
         return None if text is None else text.encode()
 
-    def save(self, good: bytes | None, refusal: Refusal | None) -> None:
+    def save(self, good: bytes | None, refusal: RefusedSettings | None) -> None:
         """Call it often: it does nothing until there is news. A failure is logged and retried."""
         is_news = (good, refusal) != self._saved
         if time.monotonic() < self._next_look and (self._failing or not is_news):
@@ -55,7 +55,9 @@ class LastGood:
             self._saved = good, refusal
             self._failing, self._next_look = False, time.monotonic() + _LOOK_AGAIN
 
-    def _write(self, stored: dict[str, str], good: bytes | None, refusal: Refusal | None) -> None:
+    def _write(
+        self, stored: dict[str, str], good: bytes | None, refusal: RefusedSettings | None
+    ) -> None:
         data = {
             "format": _FORMAT,
             _REFUSED: _digest(refusal.text) if refusal else None,

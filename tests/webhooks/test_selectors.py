@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from keelhook.objects import names
 from keelhook.objects.fields import ROOT
-from keelhook.webhooks.model.selectors import Selector, is_label_key, is_label_value
+from keelhook.webhooks.model.selectors import LabelSelector, is_label_key, is_label_value
 
 
 def expression(operator, *values, key="tier"):
@@ -24,7 +24,7 @@ def expression(operator, *values, key="tier"):
     ],
 )
 def test_matching(selector, gold, silver, unlabelled):
-    matches = Selector.model_validate(selector).matches
+    matches = LabelSelector.model_validate(selector).matches
 
     assert [*map(matches, [{"tier": "gold"}, {"tier": "silver"}, {}])] == [gold, silver, unlabelled]
 
@@ -44,7 +44,7 @@ def test_matching(selector, gold, silver, unlabelled):
     ],
 )
 def test_validity(selector, blamed):
-    faults = Selector.model_validate(selector).faults(ROOT)
+    faults = LabelSelector.model_validate(selector).faults(ROOT)
 
     assert [str(fault.field) for fault in faults] == blamed
 

@@ -15,7 +15,7 @@ from keelhook.objects.paths import Json
 from keelhook.tools.audit.deprecations import Readiness
 from keelhook.tools.audit.diagnosis import SiteFault
 from keelhook.tools.audit.policies import kinds_under_policy
-from keelhook.tools.audit.survey import Survey
+from keelhook.tools.audit.survey import Survey, lacks_namespace
 from keelhook.tools.check.crds import Crds
 from keelhook.tools.check.facts import Remembered
 from keelhook.tools.check.policies.validator import PolicyValidator
@@ -34,7 +34,6 @@ from keelhook.tools.report.model import (
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.engine.modes import ModeTable
 from keelhook.webhooks.model.catalog import Catalog
-from keelhook.webhooks.model.cluster import lacks_namespace
 from keelhook.webhooks.model.faults import Mode
 from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_KINDS
 from keelhook.webhooks.model.rule import Request

@@ -13,7 +13,7 @@ from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
 from keelhook.tools.audit.diagnosis import DataTemplateHandling, SiteFault, diagnose
 from keelhook.tools.audit.site import MOVE_LABEL, Site
-from keelhook.webhooks.model.cluster import lacks_namespace
+from keelhook.webhooks.model.cluster import Cluster, ReadFailed
 from keelhook.webhooks.model.kinds import (
     BARE_METAL_HOST,
     METAL3_CLUSTER,
@@ -21,6 +21,7 @@ from keelhook.webhooks.model.kinds import (
     METAL3_MACHINE,
     METAL3_MACHINE_TEMPLATE,
     METAL3_REMEDIATION_TEMPLATE,
+    NAMESPACE_KIND,
 )
 from keelhook.webhooks.rules.cluster_api.cluster_classes import CLUSTER_CLASS
 
@@ -114,3 +115,11 @@ def survey_cluster(
     if namespace and not survey.sites and lacks_namespace(LiveCluster(client), namespace):
         raise UserError(f'there is no namespace "{namespace}"')
     return survey, gaps
+
+
+def lacks_namespace(cluster: Cluster, name: str) -> bool:
+    """Whether it is known not to exist. A tenant may not be allowed to ask."""
+    try:
+        return cluster.get(NAMESPACE_KIND, name) is None
+    except ReadFailed:
+        return False

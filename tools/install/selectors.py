@@ -5,7 +5,7 @@ import re
 from keelhook.objects.errors import UserError
 from keelhook.objects.fields import ROOT
 from keelhook.objects.paths import Json
-from keelhook.webhooks.model.selectors import Selector
+from keelhook.webhooks.model.selectors import LabelSelector
 
 _WORD = r"[^\s!=(),]"
 _COMMA_BETWEEN_TERMS = re.compile(r",(?![^(]*\))")
@@ -25,7 +25,7 @@ def parse_selector(text: str) -> Json:
         else:
             expressions.append({"key": key, "operator": operator} | _unless_empty(values=values))
     selector = _unless_empty(matchLabels=labels, matchExpressions=expressions)
-    if fault := next(Selector.model_validate(selector).faults(ROOT), None):
+    if fault := next(LabelSelector.model_validate(selector).faults(ROOT), None):
         raise UserError(f"--namespace-selector: {fault.message}")
     return selector
 

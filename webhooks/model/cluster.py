@@ -10,7 +10,6 @@ from keelhook.conversion import METAL3, Registry
 from keelhook.objects.fields import API_VERSION, KIND, LABELS, NAME, NAMESPACE, Field, text_at
 from keelhook.objects.kinds import Kind, split_api_version
 from keelhook.objects.paths import Json
-from keelhook.webhooks.model.kinds import NAMESPACE_KIND
 
 
 class FactsMissing(Exception):
@@ -169,11 +168,3 @@ class ObjectSet:
         if namespace is None or not kind.namespaced:
             return by_namespace.values()
         return [by_namespace[name] for name in {namespace: 0, "": 0} if name in by_namespace]
-
-
-def lacks_namespace(cluster: Cluster, name: str) -> bool:
-    """Whether it is known not to exist. A tenant may not be allowed to ask."""
-    try:
-        return cluster.get(NAMESPACE_KIND, name) is None
-    except ReadFailed:
-        return False

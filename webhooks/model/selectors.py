@@ -19,7 +19,7 @@ class Requirement(View):
     values: list[str] = []
 
 
-class Selector(View):
+class LabelSelector(View):
     match_labels: dict[str, str] = {}
     match_expressions: list[Requirement] = []
 

@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from keelhook.objects.kinds import Kind
 from keelhook.webhooks.model.faults import Mode
-from keelhook.webhooks.model.selectors import Selector
+from keelhook.webhooks.model.selectors import LabelSelector
 
 API_VERSION = "keelhook.io/v1"
 EVERY_RULE = "*"
@@ -31,7 +31,7 @@ class NamespaceModes(Section):
     """Modes for the namespaces that are named or match the selector."""
 
     names: list[str] = []
-    selector: Selector | None = None
+    selector: LabelSelector | None = None
     rules: Modes
 
 

@@ -8,7 +8,7 @@ from pydantic import Field as Constraint
 
 from keelhook.objects.fields import ROOT, Field
 from keelhook.webhooks.model.faults import Fault
-from keelhook.webhooks.model.selectors import Selector
+from keelhook.webhooks.model.selectors import LabelSelector
 from keelhook.webhooks.model.views import View
 
 GROUP = "admissionregistration.k8s.io"
@@ -29,7 +29,7 @@ class Part(View):
         return iter(())
 
 
-class LabelSelector(Selector, Part):
+class PolicySelector(LabelSelector, Part):
     pass
 
 
@@ -45,8 +45,8 @@ class ResourceRule(Part):
 class MatchResources(Part):
     resource_rules: list[ResourceRule] = []
     exclude_resource_rules: list[ResourceRule] = []
-    namespace_selector: LabelSelector = LabelSelector()
-    object_selector: LabelSelector = LabelSelector()
+    namespace_selector: PolicySelector = PolicySelector()
+    object_selector: PolicySelector = PolicySelector()
     match_policy: Literal["Exact", "Equivalent"] = "Equivalent"
 
 
@@ -93,7 +93,7 @@ class Policy(Part):
 class ParamRef(Part):
     name: str = ""
     namespace: str = ""
-    selector: LabelSelector | None = None
+    selector: PolicySelector | None = None
     parameter_not_found_action: Literal["Allow", "Deny"]
 
     def faults(self, where: Field) -> Iterator[Fault]:

@@ -10,7 +10,7 @@ from keelhook.tools.check.policies.inputs import PolicyInput
 from keelhook.tools.check.policies.writes import AdmittedWrite
 from keelhook.webhooks.model.cluster import FactsMissing
 from keelhook.webhooks.model.kinds import NAME_LABEL
-from keelhook.webhooks.model.selectors import Selector
+from keelhook.webhooks.model.selectors import LabelSelector
 
 #: Raises FactsMissing when the answer is not known.
 _Test = Callable[[], object]
@@ -53,7 +53,7 @@ def names_resource(rule: ResourceRule, group: str, plural: str) -> bool:
     return _lists(rule.api_groups, group) and _lists(names, plural)
 
 
-def selects(selector: Selector, obj: PolicyInput) -> bool:
+def selects(selector: LabelSelector, obj: PolicyInput) -> bool:
     """Raises FactsMissing if the answer depends on a label that is not known."""
     labels = {key: value or "" for key, value in map_at(LABELS, obj.value).items()}
 
@@ -88,14 +88,14 @@ def _scope(write: AdmittedWrite) -> str:
     return "Namespaced" if write.is_namespaced() else "Cluster"
 
 
-def _selects_object(selector: Selector, write: AdmittedWrite) -> bool:
+def _selects_object(selector: LabelSelector, write: AdmittedWrite) -> bool:
     old = write.request.old
     return (old is not None and selects(selector, PolicyInput(old))) or selects(
         selector, write.object
     )
 
 
-def _selects_namespace(selector: Selector, write: AdmittedWrite) -> bool:
+def _selects_namespace(selector: LabelSelector, write: AdmittedWrite) -> bool:
     if write.resource.is_namespace:
         return selects(selector, write.object)
     if selector.is_empty or write.namespaced is False:

@@ -11,7 +11,7 @@ import msgspec
 
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import ABSENT, Json, Path, same
-from keelhook.webhooks.model.metadata import ENVELOPE
+from keelhook.tools.check.schema.envelope import ENVELOPE
 
 EMBEDDED = "x-kubernetes-embedded-resource"
 LIST_TYPE = "x-kubernetes-list-type"

@@ -10,6 +10,7 @@ from keelhook.objects.errors import UserError
 from keelhook.objects.fields import NAME, ROOT, Field, map_at, text_at
 from keelhook.objects.paths import ABSENT, Json, Path
 from keelhook.objects.variables import holds_variable
+from keelhook.tools.check.schema import envelope
 from keelhook.tools.check.schema.cel.errors import ExtraMissing
 from keelhook.tools.check.schema.cel.rules import ALREADY_SO, VALIDATIONS, rule_faults, rules_of
 from keelhook.tools.check.schema.nodes import EMBEDDED, LIST_KEYS, LIST_TYPE, SchemaNode, item_key
@@ -136,19 +137,19 @@ def _envelope_faults(root: SchemaNode) -> Iterator[Fault | NotChecked]:
     """These are never ratcheted."""
     for node in root.walk():
         if node.schema.get(EMBEDDED) and isinstance(node.value, dict):
-            shape = value_faults(node.value, {"properties": metadata.ENVELOPE}, node.path)
+            shape = value_faults(node.value, {"properties": envelope.ENVELOPE}, node.path)
             yield from (result for _, result in shape)
-            yield from metadata.identity_faults(
+            yield from envelope.identity_faults(
                 node.value, node.field, stored=root.old is not ABSENT
             )
             yield from metadata.label_faults(node.value, node.field)
             if node is not root:
-                yield from metadata.type_faults(node.value, node.field)
+                yield from envelope.type_faults(node.value, node.field)
     given = root.value["metadata"]
     if isinstance(given, dict) and not (given.get("name") or given.get("generateName")):
         yield Fault(NAME, "is required; add it", Reason.REQUIRED)
     if root.old is not ABSENT:
-        yield from metadata.late_finalizers(root.value, root.old)
+        yield from envelope.late_finalizers(root.value, root.old)
 
 
 def _beyond_int32(root: SchemaNode, told: set[Path]) -> Iterator[Fault]:

@@ -8,7 +8,7 @@ from keelhook.webhooks.model.checks import stays_in_namespace, variable_in
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
 from keelhook.webhooks.model.kinds import METAL3_MACHINE, METAL3_MACHINE_TEMPLATE
 from keelhook.webhooks.model.rule import Context, Rule, Target
-from keelhook.webhooks.model.selectors import Selector
+from keelhook.webhooks.model.selectors import LabelSelector
 from keelhook.webhooks.model.urls import url_problem
 from keelhook.webhooks.model.views import Reference, View
 from keelhook.webhooks.model.wording import quote
@@ -52,7 +52,7 @@ class Metal3MachineSpec(View):
     user_data: Reference | None = None
     meta_data: Reference | None = None
     network_data: Reference | None = None
-    host_selector: Selector | None = None
+    host_selector: LabelSelector | None = None
     failure_domain: str = ""
 
 

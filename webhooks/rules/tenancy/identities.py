@@ -6,7 +6,7 @@ import pydantic
 from msgspec import Struct
 
 from keelhook.webhooks.model.kinds import NAME_LABEL
-from keelhook.webhooks.model.selectors import Selector
+from keelhook.webhooks.model.selectors import LabelSelector
 from keelhook.webhooks.model.views import View
 
 MATCH_ALL = "MatchAll"
@@ -24,13 +24,13 @@ class IdentityRef(View):
 class AllowedNamespaces(View):
     #: None and [] mean different things to AWS and Azure.
     names: list[str] | None = pydantic.Field(default=None, alias="list")
-    selector: Selector | None = None
+    selector: LabelSelector | None = None
     empty_selector_match: str = ""
 
 
 class IdentitySpec(View):
     allowed_namespaces: AllowedNamespaces | None = None
-    namespace_selector: Selector | None = None
+    namespace_selector: LabelSelector | None = None
     source_identity_ref: IdentityRef | None = None
 
 
@@ -40,7 +40,7 @@ class Audience(Struct, frozen=True):
     everyone: bool = False
     names: tuple[str, ...] = ()
     #: Valid, and not empty.
-    selector: Selector | None = None
+    selector: LabelSelector | None = None
 
     def admits(self, namespace: str, labels: Callable[[str], Mapping[str, str]]) -> bool:
         """`labels` is called only where the name does not settle it."""
@@ -95,12 +95,12 @@ def contract_audience(spec: IdentitySpec) -> Audience:
     return _union(None, allowed.selector)
 
 
-def _selected(selector: Selector | None) -> Audience:
+def _selected(selector: LabelSelector | None) -> Audience:
     """By Kubernetes' own reading, in which an empty selector matches everything."""
     return EVERYONE if selector is None or selector.is_empty else _union(None, selector)
 
 
-def _union(names: list[str] | None, selector: Selector | None) -> Audience:
+def _union(names: list[str] | None, selector: LabelSelector | None) -> Audience:
     if selector is None or selector.is_empty or not selector.is_valid:
         return Audience(names=tuple(names or ()))
     terms = {(term.key, term.operator) for term in selector.match_expressions}
