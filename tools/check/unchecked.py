@@ -10,6 +10,8 @@ from msgspec import structs
 
 from keelhook.conversion import Registry
 from keelhook.objects.documents.document import Document
+from keelhook.objects.fields import text_at
+from keelhook.objects.variables import holds_variable
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.engine.documents import DocumentJudge
 from keelhook.webhooks.engine.failures import not_checked
@@ -55,7 +57,7 @@ class NamespaceNeed:
             return
         modes = self._strictest.modes(judge.request(document), judge.cluster)
         for index, finding in enumerate(verdict.findings):
-            if _lacks_namespace(finding) and modes.get(finding.rule) is Mode.DENY:
+            if _lacks_namespace(finding, document) and modes.get(finding.rule) is Mode.DENY:
                 verdict.findings[index] = _asking(finding)
         if self._strictest is not judge.engine:
             verdict.findings += self._denied_somewhere(verdict, judge, document)
@@ -73,11 +75,13 @@ class NamespaceNeed:
             if finding.severity is Severity.DENY:
                 why = f"some namespaces deny this, and {ASK_FOR_NAMESPACE}"
                 yield failing(not_checked(finding.rule, finding.field, why))
-            elif _lacks_namespace(finding):
+            elif _lacks_namespace(finding, document):
                 yield _asking(finding)
 
 
-def _lacks_namespace(finding: Finding) -> bool:
+def _lacks_namespace(finding: Finding, document: Document) -> bool:
+    if holds_variable(text_at(finding.field, document.value)):
+        return False  # No namespace would decide it.
     unchecked = finding.severity is Severity.NOT_CHECKED and finding.rule != _ONLY_WARNS_OF_FILES
     return unchecked and finding.message.endswith((NO_NAMESPACE, ASK_FOR_NAMESPACE))
 

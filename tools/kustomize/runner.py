@@ -30,6 +30,12 @@ _NO_PROGRAM = "neither kustomize nor kubectl is on PATH"
 _ORIGIN = ("metadata", "annotations", "config.kubernetes.io/origin")
 _MAY_HOLD_SECRETS = re.compile(rb"kind\W+Secret|secretGenerator", re.I)
 _LONGEST_MESSAGE = 400
+#: Only the name of a resource or a component is quoted so, and never a Secret's value.
+_MISSING = re.compile(
+    r"not a valid directory: evalsymlink failure on '([^'\n]++)' : lstat .*no such file"
+)
+#: Some builds of kubectl log the error, with a time and a process id.
+_LOG_LINE = re.compile(r'^E\d{4} [^\]\n]*+\] "command failed" err="(.*)"$', re.M)
 #: A second guard, for a URL that only the build puts together. No port has this number.
 _OFFLINE = {
     "GIT_ALLOW_PROTOCOL": "none",
@@ -168,11 +174,14 @@ class _Runner:
                 self._running.discard(process)
         if process.returncode == 0:
             return _Output(output)
-        if self._may_hold_secrets(build, needs):
+        text = complaint.decode(errors="replace").replace(str(folder), str(real(build.folder)))
+        text = _LOG_LINE.sub(r"\1", self._copy.as_outside(text))
+        if missing := _MISSING.search(text):
+            message = _gist(f"{missing[1]}: no such file or folder")
+        elif self._may_hold_secrets(build, needs):
             message = "its message might quote a Secret, so run it yourself to see why"
         else:
-            text = complaint.decode(errors="replace").replace(str(folder), str(real(build.folder)))
-            message = _gist(self._copy.as_outside(text))
+            message = _gist(text)
         return _Output(failure=f"{name} fails: {message}", is_refused=process.returncode > 0)
 
     def _may_hold_secrets(self, build: Build, needs: Needs) -> bool:

@@ -18,6 +18,8 @@ def gathered(report: Report) -> list[Repeats]:
         if result and entry.is_unchecked:
             # That "a" was not given and that "b" was not given are one reason.
             key = entry.severity, _QUOTED.sub("", entry.message)
+        elif entry.is_unchecked and entry.place:
+            key = entry.severity, entry.rule, _QUOTED.sub("", entry.message)
         elif result and entry.place and not entry.fails(report.strict):
             key = entry.severity, entry.rule, entry.message
         groups.setdefault(key, []).append((result, entry))

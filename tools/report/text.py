@@ -85,7 +85,7 @@ def _once(repeats: Repeats, colour: bool) -> Iterator[str]:
         message = f"{first.message} (the first of {len(repeats):,})"
         first = replace(first, rule=rules, message=message)
     yield from lines_of(first, result, colour=colour)
-    if len(repeats) > 1 and first.severity is Severity.WARN:
+    if len(repeats) > 1 and first.place and (first.severity is Severity.WARN or not result):
         yield printable(f"      also at {_few([str(entry.place) for _, entry in repeats[1:]])}")
 
 

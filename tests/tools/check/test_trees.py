@@ -184,6 +184,29 @@ def test_a_build_that_fails_is_not_fine(check, capsys, resource, cause, when_all
     assert command(capsys, "check", ".", "--allow-unchecked")[0] == when_allowed
 
 
+def test_a_missing_file_is_named_even_beside_a_secret(check):
+    generator = "secretGenerator: [{name: a, files: [password=hunter2]}]"
+    files = {
+        "a/kustomization.yaml": f"resources: [gone.yaml]\n{generator}",
+        "b/kustomization.yaml": generator,
+    }
+
+    assert [problem.message.partition(" fails: ")[2] for problem in check(files).problems] == [
+        "a/gone.yaml: no such file or folder",
+        "its message might quote a Secret, so run it yourself to see why",
+    ]
+
+
+def test_builds_that_cannot_run_for_one_reason_are_told_once(check, capsys):
+    check({f"{n}/kustomization.yaml": f"resources: ['https://git.invalid/{n}']" for n in "abc"})
+
+    assert command(capsys, "check", ".")[1].splitlines()[:2] == [
+        'a/kustomization.yaml:1:1: error: not checked: this cannot be built: "https://git.invalid/a"'
+        " is remote, and nothing is fetched without --fetch (the first of 3) [kustomize-build]",
+        "      also at b/kustomization.yaml:1:1, c/kustomization.yaml:1:1",
+    ]
+
+
 def test_a_sound_tree_that_needs_helm_is_not_called_broken(check):
     report = check(BASE | {"a/kustomization.yaml": f"{ON_BASE}helmCharts: [name: cni]"})
 

@@ -132,3 +132,14 @@ def test_a_number_beyond_int32_draws_a_warning(tmp_path, number):
         f"spec.small: {number} does not fit an int32; use -2147483648 to 2147483647 "
         "(allowed, as only newer API servers refuse it)"
     ]
+
+
+def test_a_namespace_is_not_asked_for_where_a_variable_would_still_hide_the_verdict(tmp_path):
+    text = BORROWING.replace("  namespace: edge\n", "").replace("core", "${NAMESPACE}")
+
+    report = report_on(tmp_path, text)
+
+    assert brief(report) == [
+        "14:9 not-checked metal3-data-template-namespace spec.template.spec.dataTemplate.namespace"
+    ]
+    assert report.exit_status == 0
