@@ -15,9 +15,9 @@ from keelhook.objects.paths import Json
 from keelhook.tools.audit.diagnosis import DataTemplateHandling, diagnose
 from keelhook.tools.audit.site import Site
 from keelhook.tools.check.crds import Crds
+from keelhook.tools.check.judge import FileJudge
 from keelhook.webhooks.catalog import BUILT_IN
 from keelhook.webhooks.engine import Engine
-from keelhook.webhooks.engine.documents import DocumentJudge
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import ObjectSet
 from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_KINDS
@@ -71,10 +71,10 @@ class Example:
         if "stored" in self.parts:
             return _diagnosis_of(self.parts[which], self.parts["stored"])
         settings = Settings.model_validate(self.parts.get("configuration", {}))
-        judge = DocumentJudge(
+        judge = FileJudge(
             Engine(settings, catalog=self.catalog),
             ObjectSet(self.parts.get("cluster", []), complete=True),
-            Crds([self.parts["crd"]]) if "crd" in self.parts else None,
+            crds=Crds([self.parts["crd"]]) if "crd" in self.parts else None,
             deprecations=Deprecations(ProviderTable(read_families()), built_in_registry()),
         )
         [document] = read_documents(self.text(which).encode())

@@ -45,6 +45,10 @@ class Crds:
         self._not_run: set[str] = set()
         self._schemas: dict[tuple[str, str, str], Schema | Fault | NotChecked | None] = {}
 
+    @property
+    def given(self) -> list[Json]:
+        return [*self._given.values()]
+
     def faults(self, request: Request, obj: Json) -> Faults | None:
         """What the API server would refuse in `obj`, or None where the kind has no CRD."""
         found = self._schema(request)

@@ -10,8 +10,10 @@ from keelhook.objects.fields import LABELS, METADATA, NAME, NAMESPACE, map_at, t
 from keelhook.objects.kinds import Kind, split_api_version
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ObjectSet, ReadFailed
-from keelhook.webhooks.model.kinds import NAMESPACE_KIND
+from keelhook.webhooks.model.kinds import CRD_KIND, NAMESPACE_KIND
 from keelhook.webhooks.model.wording import quote
+
+_CRDS = (CRD_KIND.group, CRD_KIND.name)
 
 
 class Remembered:
@@ -54,15 +56,28 @@ class FileFacts:
     """The cluster as it will be once the files are applied: they win over what it holds."""
 
     def __init__(
-        self, objects: Iterable[Json], namespace: str, live: Cluster | None, registry: Registry
+        self,
+        objects: Iterable[Json],
+        namespace: str,
+        live: Cluster | None,
+        registry: Registry,
+        crds: Sequence[Json] = (),
     ) -> None:
+        """The `crds` take the place of any of the same name among the objects."""
         self.complete = live is not None and live.complete
         self._namespace = namespace
         self._live = live
         self._registry = registry
+        self._crds = crds
         self._given: defaultdict[tuple[str, str], list[Json]] = defaultdict(list)
         for obj in objects:
             self._given[split_api_version(obj["apiVersion"])[0], obj["kind"]].append(obj)
+        if crds:
+            named, among_files = {text_at(NAME, crd) for crd in crds}, self._given[_CRDS]
+            self._given[_CRDS] = [
+                *crds,
+                *(it for it in among_files if text_at(NAME, it) not in named),
+            ]
         # Most kinds are never asked for, and indexing one means converting it.
         self._indexed: dict[Kind, ObjectSet] = {}
         self._ambiguous: set[tuple[Kind, str, str]] = set()
@@ -99,7 +114,7 @@ class FileFacts:
         return {*values, *self._live.label_values(kind, namespace, label)}
 
     def with_only(self, objects: Iterable[Json]) -> "FileFacts":
-        return FileFacts(objects, self._namespace, self._live, self._registry)
+        return FileFacts(objects, self._namespace, self._live, self._registry, self._crds)
 
     def has_kind(self, kind: Kind) -> bool:
         return bool(self._given[kind.group, kind.name])

@@ -13,9 +13,9 @@ from keelhook.objects.paths import Json
 from keelhook.tools.check.applying import applied
 from keelhook.tools.check.encrypted import note_encryption
 from keelhook.tools.check.groups import is_custom_group
+from keelhook.tools.check.judge import FileJudge
 from keelhook.tools.check.reading import Manifest
 from keelhook.tools.check.unchecked import NamespaceNeed, failing
-from keelhook.webhooks.engine.documents import DocumentJudge
 from keelhook.webhooks.engine.failures import not_checked
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ReadFailed
 from keelhook.webhooks.model.faults import Mode
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class ObjectChecker(Struct, frozen=True):
-    judge: DocumentJudge
+    judge: FileJudge
     namespace_need: NamespaceNeed
     crds: Crds | None = None
     #: With `--update`.

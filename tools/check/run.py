@@ -15,6 +15,7 @@ from keelhook.objects.fields import API_VERSION, KIND, NAME, text_at
 from keelhook.objects.paths import Json
 from keelhook.tools.check.facts import BuildFacts, FileFacts, Remembered
 from keelhook.tools.check.groups import is_custom_group
+from keelhook.tools.check.judge import FileJudge
 from keelhook.tools.check.objects import ObjectChecker
 from keelhook.tools.check.places import located
 from keelhook.tools.check.reading import Manifest, ManifestReader
@@ -31,7 +32,6 @@ from keelhook.tools.report.model import (
 )
 from keelhook.webhooks.catalog import BUILT_IN
 from keelhook.webhooks.engine import Engine
-from keelhook.webhooks.engine.documents import DocumentJudge
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster
 from keelhook.webhooks.model.rule import Request
@@ -78,11 +78,13 @@ def check_paths(paths: Sequence[Path], options: CheckOptions) -> Report:
     built = (each.manifest for tree in forest.built for each in tree.objects)
     objects = [each.document.value for each in (*manifests, *built) if each.is_fact]
     crds, live = _crds(options, client, objects), _live(client, options.registry)
-    facts = FileFacts(objects, options.namespace, live, options.registry)
+    facts = FileFacts(
+        objects, options.namespace, live, options.registry, crds.given if crds else ()
+    )
     providers = ProviderTable(read_families(), crds.served_versions if crds else None)
     deprecations = Deprecations(providers, options.registry)
     checker = ObjectChecker(
-        DocumentJudge(engine, facts, crds, options.namespace, deprecations=deprecations),
+        FileJudge(engine, facts, options.namespace, crds=crds, deprecations=deprecations),
         NamespaceNeed(engine, options.registry),
         crds,
         StoredObjects(client) if client and options.update else None,

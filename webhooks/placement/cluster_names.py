@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from keelhook.objects.fields import LABELS, NAME, SPEC, Field, text_at
 from keelhook.objects.kinds import Kind, kind_named
 from keelhook.objects.paths import Json, key_of
-from keelhook.webhooks.model.cluster import NoCluster
+from keelhook.webhooks.model.cluster import FactsMissing, NoCluster
 from keelhook.webhooks.model.faults import Fault, Mode
 from keelhook.webhooks.model.kinds import METAL3_DATA_TEMPLATE, METAL3_MACHINE_TEMPLATE
 from keelhook.webhooks.model.rule import Context, Rule, Target
@@ -48,14 +48,7 @@ def data_templates_are_the_clusters_own(view: View, context: Context) -> Iterato
     if not request.from_file or request.stored or isinstance(context.cluster, NoCluster):
         return
     home, mapping, default = request.namespace, mapping_of(template), default_of(template)
-    candidates: Iterable[Json | None]
-    if mapping.needs_a_cluster():
-        candidates = context.cluster.list(METAL3_DATA_TEMPLATE, home)
-    else:
-        named = local_references(mapping, default, home, "")
-        candidates = (context.cluster.get(METAL3_DATA_TEMPLATE, name, home) for _, name in named)
-    # A replica holds only the metadata of data templates, so for curl the rule ends here.
-    if not any(text_at(_CLUSTER_NAME, each) for each in candidates):
+    if not _names_an_owned_template(context):
         return
     for cluster, user in sorted(dict(_users(text_at(NAME, template), context)).items()):
         for where, name in local_references(mapping, default, home, cluster):
@@ -67,6 +60,22 @@ def data_templates_are_the_clusters_own(view: View, context: Context) -> Iterato
                     "name another"
                 )
                 yield Fault(where, message, value=f"{name} {owner} {cluster}")
+
+
+def _names_an_owned_template(context: Context) -> bool:
+    """A replica holds only the metadata of data templates, so for curl the rule ends here."""
+    template, home, cluster = context.request.object, context.request.namespace, context.cluster
+    mapping = mapping_of(template)
+    candidates: Iterable[Json | None]
+    try:
+        if mapping.needs_a_cluster():
+            candidates = cluster.list(METAL3_DATA_TEMPLATE, home)
+        else:
+            named = local_references(mapping, default_of(template), home, "")
+            candidates = (cluster.get(METAL3_DATA_TEMPLATE, name, home) for _, name in named)
+        return any(text_at(_CLUSTER_NAME, each) for each in candidates)
+    except FactsMissing:
+        return False  # The rule that looks for the data templates reports them as not checked.
 
 
 def _users(template: str, context: Context) -> Iterator[tuple[str, str]]:

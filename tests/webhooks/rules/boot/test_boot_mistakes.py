@@ -9,7 +9,7 @@ from keelhook.objects.documents.sources import load_objects
 from keelhook.tools.check.run import CheckOptions, check_paths
 from keelhook.webhooks.model.cluster import ObjectSet
 from tests.support.judging import validate
-from tests.support.shared import SHARED
+from tests.support.shared import SHARED, shared
 from tests.support.stage import upstream_crds
 from tests.webhooks.rules.mistakes import VERSIONS, data_template, machine, network
 from tests.webhooks.rules.objects import INFRASTRUCTURE, capa, manifest
@@ -213,12 +213,15 @@ def test_class_patch(crds, kind, path, value, fix, needs_crd):
     assert fixes() == ([fix] if fix and not needs_crd else [])
 
 
-def test_a_class_is_not_called_right_without_the_crd(tmp_path):
+def test_a_class_is_not_called_right_without_the_crd_and_check_uses_the_given_ones(tmp_path):
     def severities(path, **options):
         found = check([cluster_class(*NEW, path, "x")], tmp_path, **options)
         return [each.severity for each in found if each.rule == "class-patch-path"]
 
+    given = [shared("crds", "metal3")]
     assert severities("image/uri") == ["not-checked"]
+    assert severities("image/uri", crds=given) == ["warn"]
+    assert severities("image/url", crds=given) == []
 
 
 TEMPLATE = {"kind": "Metal3MachineTemplate", "name": "it"}
