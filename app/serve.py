@@ -111,6 +111,18 @@ def run(options: ServeOptions) -> None:
             last_steps=[reviews.worker.stop, *last_steps],
             receive_seconds=options.receive_seconds,
         )
+        if client is not None:
+            from keelhook.app.registrations.keeper import RegistrationKeeper
+
+            keeper = RegistrationKeeper(
+                client,
+                catalog,
+                registry,
+                certificates,
+                settings=lambda: settings_file.settings if settings_file else settings,
+                is_serving=lambda: server.started and not server.should_exit,
+            )
+            stack.enter_context(keeper)
         # What is loaded by now lives for good; later collections need not walk it.
         gc.freeze()
         listener = stack.enter_context(listen(options.host, options.port))

@@ -64,8 +64,12 @@ def issued_at(certificate: x509.Certificate) -> datetime:
 
 
 def hosts_of(certificate: x509.Certificate) -> frozenset[str]:
-    names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-    return frozenset(str(name.value) for name in names)
+    return frozenset(
+        str(name.value)
+        for extension in certificate.extensions
+        if isinstance(extension.value, x509.SubjectAlternativeName)
+        for name in extension.value
+    )
 
 
 def canonical_host(host: str) -> str:

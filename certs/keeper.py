@@ -14,7 +14,7 @@ from keelhook.certs.keyring import (
     certificates_in,
     is_blank,
     read_keyring,
-    signed_by_any,
+    vouches,
 )
 from keelhook.certs.renewal import is_premature, renew
 from keelhook.certs.repair import salvage
@@ -74,8 +74,7 @@ class Keeper:
         before, self._trusted = self._trusted, None
         if not bundle:
             return
-        trusted, chain = certificates_in(bundle), certificates_in(self._held.get(CERTIFICATE, b""))
-        if not any(each in trusted or signed_by_any(each, trusted) for each in chain):
+        if not vouches(bundle, self._held.get(CERTIFICATE, b"")):
             raise ValueError(f"{BUNDLE} does not vouch for {CERTIFICATE}, so it is held back")
         if self._store.publish(bundle):
             self._trusted = before if before and before[0] == bundle else (bundle, self._clock())

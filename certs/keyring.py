@@ -94,6 +94,12 @@ def signed_by_any(certificate: x509.Certificate, authorities: Iterable[x509.Cert
     return False
 
 
+def vouches(bundle: bytes, chain: bytes) -> bool:
+    """Whether a caller who trusts `bundle` accepts the certificate that `chain` starts with."""
+    trusted = certificates_in(bundle)
+    return any(each in trusted or signed_by_any(each, trusted) for each in certificates_in(chain))
+
+
 def in_our_format(files: Files) -> bool:
     return files.get(FORMAT, b"").strip() == FORMAT_VERSION
 

@@ -9,10 +9,11 @@ from keelhook.manifests.names import (
     NAME,
     OWN_SECRET,
     SERVICE_PORT,
-    Endpoint,
+    ServerEndpoint,
     named,
 )
 from keelhook.manifests.rbac import access
+from keelhook.manifests.records import InstallRecord
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.settings import API_VERSION, Settings
@@ -48,11 +49,11 @@ class Deployment:
     extra_arguments: tuple[str, ...] = ()
 
     @property
-    def endpoint(self) -> Endpoint:
+    def endpoint(self) -> ServerEndpoint:
         port = self.service_port or SERVICE_PORT
-        return Endpoint(namespace=self.namespace, port=port, cert_manager=self.cert_manager)
+        return ServerEndpoint(namespace=self.namespace, port=port, cert_manager=self.cert_manager)
 
-    def objects(self, catalog: Catalog, settings: Settings) -> list[Json]:
+    def objects(self, catalog: Catalog, settings: Settings, record: InstallRecord) -> list[Json]:
         """In an order in which they can be applied."""
         empty_secret = self._named("v1", "Secret", OWN_SECRET)
         return [
@@ -60,7 +61,8 @@ class Deployment:
             *access(self.namespace, catalog, settings, cert_manager=self.cert_manager),
             self._named("v1", "ServiceAccount"),
             *(self._cert_manager_objects() if self.cert_manager else [empty_secret]),
-            self._config_map(),
+            # This copy outlasts the webhook configurations.
+            record.put_on(self._config_map()),
             self._service(),
             self._network_policy(),
             self._disruption_budget(),

@@ -23,14 +23,18 @@ def named(api_version: str, kind: str, name: str = NAME, namespace: str | None =
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata}
 
 
+def title(obj: Json) -> str:
+    place = filter(None, (obj["metadata"].get("namespace"), obj["metadata"]["name"]))
+    return f"{obj['kind']} {'/'.join(place)}"
+
+
 @dataclass(frozen=True, kw_only=True)
-class Endpoint:
+class ServerEndpoint:
     """How the API server reaches Keelhook: by `url`, or else by its Service in `namespace`."""
 
     url: str | None = None
     namespace: str = DEFAULT_NAMESPACE
     port: int = SERVICE_PORT
-    #: Left empty, the replicas or cert-manager fill it in.
     ca_bundle: bytes = b""
     cert_manager: bool = False
 

@@ -24,18 +24,19 @@ def access(
     rules = cluster_rules(catalog, settings)
     if cert_manager:
         return _grant("ClusterRole", NAME, namespace, rules)
-    rules.append(_allow(*_REGISTRATIONS, ["get", "patch"], [NAME]))
     # A create can be held to one name because it is sent as a server-side apply.
     secret = _allow("", ["secrets"], ["get", "create", "patch", "update"], [OWN_SECRET])
     return _grant("ClusterRole", NAME, namespace, rules) + _grant("Role", NAME, namespace, [secret])
 
 
 def cluster_rules(catalog: Catalog, settings: Settings) -> list[Json]:
-    """What admission needs, whoever issues the certificate."""
+    """What the replicas need, whoever issues the certificate."""
     rules = [
         *_reads(catalog, settings),
         _allow(*_CRDS, ["get", "list", "watch"]),
         _allow("", ["events"], ["create"]),
+        # No create, so that deleting the configurations stays the way out of an outage.
+        _allow(*_REGISTRATIONS, ["get", "watch", "patch"], [NAME]),
     ]
     if any(rule.reviews_access for rule in catalog.rules):
         rules.append(_allow("authorization.k8s.io", ["subjectaccessreviews"], ["create"]))

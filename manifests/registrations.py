@@ -1,14 +1,14 @@
-"""The webhook configurations, derived from the rules and mutators so that they cannot drift."""
+"""The webhooks, derived from the rules and mutators so that they cannot drift."""
 
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from keelhook.conversion import metal3
-from keelhook.manifests.names import NAME, Endpoint, named
-from keelhook.objects.fields import Field
+from keelhook.manifests.names import NAME, ServerEndpoint, named
+from keelhook.manifests.served_apis import ServedApis
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
@@ -23,7 +23,8 @@ PATHS = {VALIDATING: "/validate", MUTATING: "/mutate"}
 #: It judges as /validate does, but always allows the write.
 OBSERVE_PATH = "/observe"
 
-_CONDITIONAL = "validate-some."
+#: Every webhook whose name ends so is Keelhook's to write, and to remove.
+WEBHOOK_DOMAIN = ".keelhook.io"
 PROBE_WEBHOOK = "probe.keelhook.io"
 PROBE_LABEL = "keelhook.io/probe"
 PROBE_NAMESPACE = "default"
@@ -56,16 +57,9 @@ class Enforcement(NamedTuple):
     #: A LabelSelector. None or an empty one guards every namespace.
     namespace_selector: Json | None = None
 
-    def path(self, configuration_kind: str) -> str:
-        return OBSERVE_PATH if self.observe else PATHS[configuration_kind]
-
-
-class ServedApis(NamedTuple):
-    """What a cluster's CRDs offer. The default assumes the newest."""
-
-    #: The kinds that are served only in the version that Keelhook converts from.
-    old_only: Set[Kind] = frozenset()
-    has_field: Callable[[Kind, Field], bool] = lambda kind, field: True
+    def path(self, configuration_kind: str, suffix: str = "") -> str:
+        route = OBSERVE_PATH if self.observe else PATHS[configuration_kind]
+        return f"{route}-{suffix}" if suffix else route
 
 
 class _Write(NamedTuple):
@@ -82,46 +76,64 @@ class _CallPolicy(NamedTuple):
     clients: str
 
 
-def registrations(
-    endpoint: Endpoint,
-    catalog: Catalog,
-    settings: Settings,
-    enforcement: Enforcement,
-    served: ServedApis,
+def guarding_webhooks(
+    kind: str, catalog: Catalog, settings: Settings, enforcement: Enforcement, served: ServedApis
 ) -> list[Json]:
-    """The validating configuration, then any mutating one."""
-    judged = _rules(_judged_writes(catalog, settings), served.old_only)
-    policy = _CallPolicy(fails_open=enforcement.observe, clients="")
-    validating = [_webhook("validate", judged, policy), *_conditional_webhooks(catalog, policy)]
-    webhooks = {VALIDATING: validating}
-    if not enforcement.observe:
-        webhooks[MUTATING] = list(_mutating_webhooks(catalog, served))
+    """Those of the VALIDATING or the MUTATING configuration. They have no address yet."""
+    if kind == VALIDATING:
+        judged = _rules(_judged_writes(catalog, settings), served.old_only)
+        policy = _CallPolicy(fails_open=enforcement.observe, clients="")
+        webhooks = [_webhook("validate", judged, policy), *_conditional_webhooks(catalog, policy)]
+    else:
+        webhooks = [] if enforcement.observe else list(_mutating_webhooks(catalog, served))
     selector = enforcement.namespace_selector
-    selection = {"namespaceSelector": selector} if selector else {}
+    return [webhook | ({"namespaceSelector": selector} if selector else {}) for webhook in webhooks]
+
+
+def addressed(
+    webhooks: list[Json], endpoint: ServerEndpoint, path: str, *, name: str, fails_open: bool
+) -> list[Json]:
+    """The webhooks and a probe, all pointing at `path`. `name` tells this probe from others."""
+    content = json.dumps([name, webhooks, endpoint.address(path)], sort_keys=True)
+    revision = hashlib.sha256(content.encode()).hexdigest()[:16]
     return [
-        _configuration(
-            named(API_VERSION, kind),
-            [webhook | selection for webhook in found],
-            endpoint,
-            enforcement.path(kind),
-            fails_open=enforcement.observe,
-        )
-        for kind, found in webhooks.items()
+        webhook | {"admissionReviewVersions": ["v1"], "clientConfig": endpoint.client_config(path)}
+        for webhook in [*webhooks, _probe(revision, fails_open=fails_open)]
     ]
 
 
-def trial_registration(endpoint: Endpoint, path: str = PATHS[VALIDATING]) -> Json:
+def trial_registration(endpoint: ServerEndpoint, path: str = PATHS[VALIDATING]) -> Json:
     """Guards nothing. It lets `install` try an endpoint before any write depends on it."""
-    configuration = named(API_VERSION, VALIDATING, f"{NAME}-trial")
-    return _configuration(configuration, [], endpoint, path, fails_open=False)
+    name = f"{NAME}-trial"
+    webhooks = addressed([], endpoint, path, name=name, fails_open=False)
+    return named(API_VERSION, VALIDATING, name) | {"webhooks": webhooks}
+
+
+def own_webhooks(registration: Json | None) -> list[Json]:
+    webhooks = (registration or {}).get("webhooks", [])
+    return [webhook for webhook in webhooks if webhook["name"].endswith(WEBHOOK_DOMAIN)]
+
+
+def guards_in(registration: Json | None) -> list[Json]:
+    return [webhook for webhook in own_webhooks(registration) if webhook["name"] != PROBE_WEBHOOK]
+
+
+def route_of(webhook: Json) -> tuple[str, str]:
+    """The route that a webhook calls, such as /validate, and the suffix of its path."""
+    config = webhook["clientConfig"]
+    address = config.get("url") or config["service"].get("path", "")
+    route, _, suffix = address.rpartition("/")[2].partition("-")
+    return f"/{route}", suffix
+
+
+def suffix_of(registration: Json | None) -> str:
+    """What follows the route in the paths of a configuration's webhooks, or "" if nothing does."""
+    return next((route_of(webhook)[1] for webhook in own_webhooks(registration)), "")
 
 
 def is_observing(registration: Json | None) -> bool:
-    """Whether this is the registration of an install that only observes."""
-    webhooks = (registration or {}).get("webhooks", [])
-    configs = [each["clientConfig"] for each in webhooks if each["name"] != PROBE_WEBHOOK]
-    addresses = [each.get("url") or each["service"].get("path", "") for each in configs]
-    return any(address.endswith(OBSERVE_PATH) for address in addresses)
+    """Whether the webhooks, as they stand, only observe."""
+    return any(route_of(webhook)[0] == OBSERVE_PATH for webhook in own_webhooks(registration))
 
 
 def guarded_kinds(catalog: Catalog, settings: Settings) -> set[Kind]:
@@ -147,7 +159,7 @@ def _conditional_webhooks(catalog: Catalog, policy: _CallPolicy) -> Iterator[Jso
     for kind in dict.fromkeys(write.kind for write in conditions):
         writes = [write for write in conditions if write.kind == kind]
         any_of = dict.fromkeys(f"({cel})" for write in writes for cel in conditions[write])
-        webhook = _webhook(f"{_CONDITIONAL}{kind.crd_name}", _rules(writes, frozenset()), policy)
+        webhook = _webhook(f"validate-some.{kind.crd_name}", _rules(writes, frozenset()), policy)
         expression = " ".join(" || ".join(any_of).split())
         webhook["matchConditions"].insert(0, {"name": "worth-judging", "expression": expression})
         yield webhook
@@ -194,7 +206,7 @@ def _mutated_writes(catalog: Catalog, served: ServedApis) -> dict[_CallPolicy, l
 def _can_act(mutator: Mutator, kind: Kind, served: ServedApis) -> bool:
     if mutator.old_clients_only and (kind in served.old_only or kind not in METAL3_KINDS):
         return False
-    return mutator.needs_field is None or served.has_field(kind, mutator.needs_field)
+    return (kind, mutator.needs_field) not in served.pruned
 
 
 def _call_policies(mutators: Sequence[Mutator]) -> list[_CallPolicy]:
@@ -220,6 +232,8 @@ def _rules(writes: Iterable[_Write], old_only: Set[Kind]) -> list[Json]:
             "apiVersions": list(versions),
             "operations": list(verbs),
             "resources": names,
+            # The API server's default, spelt out so that a stored rule compares equal.
+            "scope": "*",
         }
         for (group, versions, verbs), names in resources.items()
     ]
@@ -229,7 +243,7 @@ def _webhook(name: str, rules: list[Json], policy: _CallPolicy) -> Json:
     conditions = {policy.clients: _CLIENTS[policy.clients]} if policy.clients else {}
     conditions["more-than-removing-finalizers"] = f"!({' '.join(_ONLY_REMOVES_FINALIZERS.split())})"
     return {
-        "name": f"{name}.keelhook.io",
+        "name": name + WEBHOOK_DOMAIN,
         "rules": rules,
         "matchPolicy": "Equivalent",
         "matchConditions": [{"name": key, "expression": cel} for key, cel in conditions.items()],
@@ -241,39 +255,21 @@ def _webhook(name: str, rules: list[Json], policy: _CallPolicy) -> Json:
 
 
 def _probe(revision: str, *, fails_open: bool) -> Json:
-    """Matches only the dry run of a ConfigMap that `install` and `status` send.
+    """Matches only a labelled dry run: a command's of a ConfigMap, or a replica's of an Event.
 
-    It needs no CRD. A ConfigMap without `data.call` makes the condition fail, which shows, with
-    no call made, that the API server has loaded this revision of the configuration.
+    It needs no CRD. An object without the field that asks for a call makes the condition fail,
+    which shows, with no call made, that the API server has loaded this revision of the webhooks.
     """
-    resources = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"]}
+    resources = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps", "events"]}
+    wants_call = "(request.kind.kind == 'Event' ? object.action : object.data.call) == 'true'"
     return {
         "name": PROBE_WEBHOOK,
-        "rules": [resources | {"operations": [CREATE]}],
+        "rules": [resources | {"operations": [CREATE], "scope": "*"}],
         "namespaceSelector": {"matchLabels": {NAME_LABEL: PROBE_NAMESPACE}},
         "objectSelector": {"matchLabels": {PROBE_LABEL: revision}},
-        "matchConditions": [
-            {"name": "probe", "expression": "request.dryRun && object.data.call == 'true'"}
-        ],
+        "matchPolicy": "Equivalent",
+        "matchConditions": [{"name": "probe", "expression": f"request.dryRun && {wants_call}"}],
         "failurePolicy": "Ignore" if fails_open else "Fail",
         "sideEffects": "None",
         "timeoutSeconds": 5,
     }
-
-
-def _configuration(
-    configuration: Json, webhooks: list[Json], endpoint: Endpoint, path: str, *, fails_open: bool
-) -> Json:
-    identity = [configuration["kind"], configuration["metadata"]["name"]]
-    content = json.dumps([*identity, webhooks, endpoint.address(path)])
-    revision = hashlib.sha256(content.encode()).hexdigest()[:16]
-    if endpoint.annotations:
-        configuration["metadata"]["annotations"] = endpoint.annotations
-    ordered = [*webhooks, _probe(revision, fails_open=fails_open)]
-    # The conditional ones go last, since an overlay's JSON patch finds a webhook by its index.
-    ordered.sort(key=lambda webhook: webhook["name"].startswith(_CONDITIONAL))
-    configuration["webhooks"] = [
-        webhook | {"admissionReviewVersions": ["v1"], "clientConfig": endpoint.client_config(path)}
-        for webhook in ordered
-    ]
-    return configuration

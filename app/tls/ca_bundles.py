@@ -2,7 +2,7 @@
 
 import base64
 import logging
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Collection, Iterator
 
 from keelhook.app.cluster.client import CRD, JSON_PATCH, METADATA, ApiError, Client, path_of
 from keelhook.certs.keyring import certificates_in
@@ -18,7 +18,9 @@ _TIMEOUT = 10.0
 
 
 class CaBundles:
-    def __init__(self, client: Client, hosts: Set[str], registry: Registry | None = None) -> None:
+    def __init__(
+        self, client: Client, hosts: Collection[str], registry: Registry | None = None
+    ) -> None:
         self._client = client
         self._hosts = hosts
         convertible = convertible_kinds(registry or built_in_registry())

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keelhook.app.tls.folder_store import FolderStore
-from keelhook.certs.issue import canonical_host
+from keelhook.certs.issue import canonical_host, hosts_of
 from keelhook.certs.keeper import Keeper, Store
-from keelhook.certs.keyring import CERTIFICATE, KEY, certificates_in, pem
+from keelhook.certs.keyring import BUNDLE, CERTIFICATE, KEY, certificates_in, pem, vouches
 from keelhook.objects.errors import UserError
 
 if TYPE_CHECKING:
@@ -24,8 +24,14 @@ _log = logging.getLogger(__name__)
 
 
 class Certificates:
-    def __init__(self, store: Store, keeper: Keeper | None, client_ca: Path | None) -> None:
+    def __init__(
+        self, store: Store, keeper: Keeper | None, client_ca: Path | None, hosts: Sequence[str] = ()
+    ) -> None:
         """Without a `keeper`, someone else issues the certificate, and it is only reloaded."""
+        #: The last bundle of CAs that vouched for the certificate.
+        self.bundle = b""
+        #: A Secret's store updates the callers' caBundles, and so does cert-manager.
+        self.needs_publisher = keeper is not None and isinstance(store, FolderStore)
         self._source, self._keeper = str(store), keeper
         self._read = keeper.renew if keeper else store.read
         self._client_ca = client_ca
@@ -33,6 +39,8 @@ class Certificates:
         self._complaints: dict[str, str] = {}
 
         self._reload()
+        #: The names that this server answers to: those it was given, then its certificate's.
+        self.hosts = [*hosts, *sorted(self._certified_hosts)]
         self._try_publishing()
         self.context = self._current
         self.context.sni_callback = self._swap
@@ -69,13 +77,18 @@ class Certificates:
         if missing := [name for name in (CERTIFICATE, KEY) if name not in files]:
             raise UserError(f"{self._source} holds no {' and no '.join(missing)}")
         wanted = (files[CERTIFICATE], files[KEY], self._read_client_ca())
-        if wanted == self._loaded:
-            return
-        chain = certificates_in(files[CERTIFICATE])
+        if wanted != self._loaded:
+            self._load(wanted)
+        if vouches(files.get(BUNDLE, b""), files[CERTIFICATE]):
+            self.bundle = files[BUNDLE]
+
+    def _load(self, wanted: tuple[bytes, bytes, bytes | None]) -> None:
+        chain = certificates_in(wanted[0])
         if not chain:
             raise UserError(f"{CERTIFICATE} in {self._source} is not a PEM certificate")
         self._current: ssl.SSLContext = self._build(*wanted)
         self._expiry: datetime = chain[0].not_valid_after_utc
+        self._certified_hosts: frozenset[str] = hosts_of(chain[0])
         self._loaded = wanted
         _log.info("serving the certificate in %s, valid until %s", self._source, self._expiry)
 
@@ -128,7 +141,7 @@ def open_certificates(
     else:
         store = FolderStore(folder)
     keeper = None if reload_only else Keeper(store, _names(hosts), lambda: datetime.now(UTC))
-    return Certificates(store, keeper, client_ca)
+    return Certificates(store, keeper, client_ca, hosts)
 
 
 def read_authorities(path: Path) -> bytes:

@@ -10,7 +10,7 @@ from keelhook.app.tls.ca_bundles import CaBundles
 from keelhook.app.tls.secret_store import SecretStore
 from keelhook.certs.keeper import Keeper
 from keelhook.certs.keyring import certificates_in, read_keyring, signed_by_any
-from keelhook.manifests.names import Endpoint, bundle_of
+from keelhook.manifests.names import ServerEndpoint, bundle_of
 from keelhook.manifests.registrations import trial_registration
 from tests.apiserver.installs import MERGE, VALIDATING, exists, nowhere
 from tests.certs.serving import opened, released_files, served, someone_elses
@@ -92,7 +92,7 @@ def test_someone_elses_certificate_is_served_and_left_alone(api, client, namespa
 def test_a_bundle_that_does_not_cover_what_is_served_is_not_published(
     api, client, namespace, bundle, caplog
 ):
-    register(api, Endpoint(namespace="ours"))
+    register(api, ServerEndpoint(namespace="ours"))
     options = {"client": client, "secret": f"{namespace}/tls", "hosts": ["keelhook.ours.svc"]}
     certificates = opened(None, **options)
     good = SecretStore(client, f"{namespace}/tls", set()).read()["ca.crt"]
@@ -108,7 +108,7 @@ def test_a_bundle_that_does_not_cover_what_is_served_is_not_published(
 
 @pytest.mark.parametrize("name", ["tls.key", "tls.crt", "ca.key", "ca.crt"])
 def test_a_new_replica_mends_a_damaged_secret(api, client, namespace, name):
-    register(api, Endpoint(namespace="ours"))
+    register(api, ServerEndpoint(namespace="ours"))
     options = {"client": client, "secret": f"{namespace}/tls", "hosts": ["keelhook.ours.svc"]}
     opened(None, **options)
     trusted_before = certificates_in(registered_bundle(api))
@@ -147,7 +147,7 @@ def test_a_secret_that_the_first_release_wrote_opens_unchanged(api, client, name
     ],
 )
 def test_which_ca_bundles_a_replica_replaces(api, client, endpoint, is_current, expected):
-    register(api, Endpoint(**endpoint, ca_bundle=b"old"))
+    register(api, ServerEndpoint(**endpoint, ca_bundle=b"old"))
 
     CaBundles(client, {"keelhook.ours.svc", "127.0.0.1"}).publish(b"new", lambda: is_current)
 
@@ -155,7 +155,7 @@ def test_which_ca_bundles_a_replica_replaces(api, client, endpoint, is_current, 
 
 
 def test_a_slow_replica_does_not_undo_a_newer_bundle(api, client):
-    register(api, Endpoint(namespace="ours", ca_bundle=b"old"))
+    register(api, ServerEndpoint(namespace="ours", ca_bundle=b"old"))
     slow, fast = (CaBundles(client, {"keelhook.ours.svc"}) for _ in range(2))
 
     def overtaken():

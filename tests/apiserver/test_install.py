@@ -1,5 +1,6 @@
 """`keelhook install --url`, and `uninstall` after it."""
 
+import copy
 import itertools
 import json
 import re
@@ -7,6 +8,8 @@ import subprocess
 
 import pytest
 
+from keelhook.app.cluster.client import Client
+from keelhook.app.registrations.filling import authorities_in
 from tests.apiserver.installs import (
     INJECT,
     JSON_PATCH,
@@ -67,6 +70,16 @@ def set_injector(api, value):
     api.request("PATCH", MACHINES, patch, content_type=MERGE)
 
 
+def run_first_entry(control_plane):
+    first_entry = (ROOT / "docs" / "runbook.md").read_text().split("\n## ")[1]
+    kubectl = f"{control_plane.programs['kubectl']} --kubeconfig={control_plane.kubeconfig}"
+    script = [
+        f'kubectl() {{ {kubectl} --cache-dir={control_plane.folder}/kubectl "$@"; }}',
+        *re.findall(r"```sh\n(.*?)```", first_entry, re.DOTALL),
+    ]
+    subprocess.run(["sh", "-ec", "\n".join(script)], check=True, timeout=120)
+
+
 def test_rules_apply_as_soon_as_it_returns_and_no_crd_is_touched(api, cli, webhook, namespace):
     before = api.request("GET", MACHINES)
 
@@ -105,8 +118,13 @@ def test_running_it_again_changes_nothing_and_a_new_url_moves_everything(api, cl
         "injectCaFrom": "capm3-system/capm3-serving-cert",
         "keelhook": {"url": f"{moved.url}/convert"},
     }
-    assert annotations(api, VALIDATING) == {
-        "keelhook.io/install": '{"version":1,"conversion":true,"extraKinds":[]}'
+    assert json.loads(annotations(api, VALIDATING)["keelhook.io/install"]) == {
+        "version": 2,
+        "mode": "enforce",
+        "conversion": True,
+        "extraKinds": [],
+        "url": moved.url,
+        "authorities": authorities_in(moved.ca_file.read_bytes()),
     }
 
 
@@ -180,7 +198,8 @@ def test_the_records_that_the_first_release_wrote_still_open(api, cli, webhook):
         api.request("PATCH", path, {"metadata": {"annotations": record}}, content_type=MERGE)
 
     cli.install(webhook)
-    assert annotations(api, VALIDATING)["keelhook.io/install"] == install
+    migrated = json.loads(annotations(api, VALIDATING)["keelhook.io/install"])
+    assert migrated.items() >= (json.loads(install) | {"version": 2, "mode": "enforce"}).items()
     assert annotations(api, MACHINES)[RECORD] == converter
     cli.succeed("uninstall", "--yes")
 
@@ -244,14 +263,8 @@ def test_the_runbooks_first_entry_works_as_printed(control_plane, api, cli, webh
     before = as_found(api, MACHINES)
     cli.install(webhook, "--conversion")
     set_injector(api, "keelhook-system/keelhook")  # As --cert-manager does.
-    first_entry = (ROOT / "docs" / "runbook.md").read_text().split("\n## ")[1]
-    kubectl = f"{control_plane.programs['kubectl']} --kubeconfig={control_plane.kubeconfig}"
-    script = [
-        f'kubectl() {{ {kubectl} --cache-dir={control_plane.folder}/kubectl "$@"; }}',
-        *re.findall(r"```sh\n(.*?)```", first_entry, re.DOTALL),
-    ]
 
-    subprocess.run(["sh", "-ec", "\n".join(script)], check=True, timeout=120)
+    run_first_entry(control_plane)
 
     after = as_found(api, MACHINES)
     del after["metadata"]["annotations"][RECORD]
@@ -313,16 +326,47 @@ def test_a_converter_put_back_by_hand_gets_its_annotation_too(
     assert as_found(api, MACHINES) == before
 
 
-def test_a_record_from_a_newer_keelhook_stops_uninstall(api, cli, webhook):
+def test_uninstall_does_all_that_it_can_and_names_the_rest(api, cli, webhook):
+    before = as_found(api, TEMPLATES)
     cli.install(webhook, "--conversion")
     newer = {"metadata": {"annotations": {RECORD: '{"version": 2}'}}}
     api.request("PATCH", MACHINES, newer, content_type=MERGE)
 
-    assert cli("uninstall", "--yes").stderr == (
-        f"keelhook: the annotation {RECORD} on {MACHINES_CRD} is damaged or from a newer"
-        " Keelhook; use that version, or remove the annotation\n"
+    done = cli("uninstall", "--yes")
+
+    assert done.returncode == 2
+    assert done.stderr.endswith(
+        "keelhook: all else is done, but not this:\n"
+        f"- Metal3Machine was not handed back: the annotation {RECORD} on {MACHINES_CRD} is damaged"
+        " or from a newer Keelhook; use that version, or remove the annotation\n"
+        "Mend it, and run this again.\n"
     )
-    assert exists(api, VALIDATING)
+    assert "Keelhook was left running, since a CRD may still need it" in done.stdout
+    assert as_found(api, TEMPLATES) == before
+    assert registration_names(api) == []
+
+
+@pytest.mark.parametrize("by_runbook", [False, True], ids=["uninstall", "runbook"])
+def test_a_converter_whose_ca_bundle_is_a_placeholder(
+    control_plane, api, cli, stage, server, by_runbook
+):
+    crds, theirs = machine_crds(), other_converter(nowhere())
+    (crd,) = (each for each in crds if each["spec"]["names"]["kind"] == "Metal3Machine")
+    crd["spec"]["conversion"] = copy.deepcopy(theirs)
+    crd["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"] = "Cg=="
+    Client(stage.kubeconfig).apply(MACHINES, crd)
+    cli.install(server)
+    ((message, _),) = cli.problems()
+    assert message.endswith(", but its caBundle holds no certificate")
+    cli.install(server, "--conversion")
+
+    if by_runbook:
+        run_first_entry(control_plane)
+    else:
+        cli.succeed("uninstall")
+
+    assert api.request("GET", MACHINES)["spec"]["conversion"] == theirs
+    assert registration_names(api) == []
 
 
 def test_either_command_finishes_after_an_interruption_at_any_write(api, cli, webhook, monkeypatch):

@@ -58,7 +58,9 @@ def test_clusterctl_upgrade_passes_once_the_crds_are_handed_back(
 
     assert [as_found(api, path) for path in PATHS] == before
     clusterctl_upgrade(api, shipped)
-    assert advice not in "\n".join(cli.succeed("status"))
+    assert advice not in cli("status").stdout
+    # No CAPM3 runs here.
+    assert all("capm3-webhook-service, but conversion fails" in each for each, _ in cli.problems())
     assert refusal_of(api.create, machine(namespace, "m", data_from="other")).code == 422
     assert cli.succeed("uninstall", "--conversion") == ["Keelhook converts no CRD."]
 

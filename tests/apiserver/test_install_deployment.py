@@ -1,7 +1,6 @@
 """`keelhook install` with no URL: what it deploys, and what that may do."""
 
 import itertools
-import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -9,38 +8,23 @@ import pytest
 from keelhook.app.cluster.client import Client
 from keelhook.certs.keyring import Keyring
 from keelhook.certs.renewal import renew
-from keelhook.manifests import deployment
 from tests.apiserver.installs import (
-    INJECT,
     MACHINES,
     MERGE,
     VALIDATING,
     Cli,
-    annotations,
     exists,
     interrupt_at,
     leftovers,
-    machine,
-    machine_crds,
 )
-from tests.apiserver.replicas import Pods, local_service
 from tests.certs.serving import someone_elses
 from tests.support.api import eventually
 
 
 @pytest.fixture
 def cli(stage, capsys):
-    return Cli(stage.kubeconfig, capsys)
-
-
-@pytest.fixture
-def pods(control_plane, api, stage, cli, namespace, tmp_path, monkeypatch):
-    """No pod runs yet, but a call to the Service in `namespace` will reach those that do."""
-    pods = Pods(control_plane, api, tmp_path, namespace)
-    api.create(local_service(namespace))
-    monkeypatch.setattr(deployment, "SERVICE_PORT", pods.proxy.port)
-    yield pods
-    pods.close()
+    cli = Cli(stage.kubeconfig, capsys)
+    yield cli
     cli.succeed("uninstall", "--yes")
     stage.reset()
 
@@ -51,45 +35,14 @@ def deploy_only(cli, namespace, *arguments):
     return done
 
 
+def store(api, namespace, files):
+    data = {name: content.decode() for name, content in files.items()}
+    path = f"/api/v1/namespaces/{namespace}/secrets/keelhook-tls"
+    api.request("PATCH", path, {"stringData": data}, content_type=MERGE)
+
+
 def deployment_in(api, namespace):
     return api.request("GET", f"/apis/apps/v1/namespaces/{namespace}/deployments/keelhook")
-
-
-def test_a_first_install_waits_for_a_replica_and_only_warns(api, stage, cli, pods, namespace):
-    stage.install_crds(machine_crds())
-    registered_early = []
-
-    def kubelet():
-        eventually(lambda: deployment_in(api, namespace))
-        registered_early.append(exists(api, VALIDATING))
-        pods.start(1)
-
-    starting = threading.Thread(target=kubelet)
-    starting.start()
-    try:
-        options = ["--warn-only", "--conversion", "--image=images.example/keelhook:1"]
-        cli.succeed("install", f"--namespace={namespace}", "--timeout=90", *options)
-    finally:
-        starting.join()
-
-    assert registered_early == [False]
-    assert cli.problems() == []
-    api.create(machine(namespace, "stray", "v1beta1", data_from="other"))
-    assert any('"other"' in warning for warning in api.warnings)
-    assert "pod-security.kubernetes.io/enforce" not in str(
-        api.request("GET", f"/api/v1/namespaces/{namespace}")
-    )
-
-    api.patch(deployment_in(api, namespace), {"spec": {"replicas": 3}})
-    again = cli.succeed("install")
-    assert [line for line in again if not line.endswith(" unchanged")] == [
-        f"Waiting for Service {namespace}/keelhook to answer the API server...",
-        f"Keelhook answers at Service {namespace}/keelhook.",
-    ]
-    assert cli("install", "--namespace=elsewhere").stderr == (
-        f'keelhook: Keelhook is deployed in "{namespace}"; to move it, uninstall it first\n'
-    )
-    assert "uninstall it first" in cli("install", "--cert-manager").stderr
 
 
 def test_a_dry_run_creates_nothing(api, cli):
@@ -102,7 +55,7 @@ def test_a_dry_run_creates_nothing(api, cli):
     assert leftovers(api) == []
 
 
-def test_the_pod_meets_the_restricted_profile(api, cli, pods, namespace):
+def test_the_pod_meets_the_restricted_profile(api, cli, namespace):
     labels = {"pod-security.kubernetes.io/enforce": "restricted"}
     path = f"/api/v1/namespaces/{namespace}"
     api.request("PATCH", path, {"metadata": {"labels": labels}}, content_type=MERGE)
@@ -113,9 +66,11 @@ def test_the_pod_meets_the_restricted_profile(api, cli, pods, namespace):
     assert api.request("POST", f"{path}/pods", pod, dryRun="All")["kind"] == "Pod"
 
 
-def test_the_service_account_has_least_privilege(api, cli, pods, namespace):
+def test_the_service_account_has_least_privilege(control_plane, api, cli, namespace, tmp_path):
     deploy_only(cli, namespace)
-    account = Client(pods.kubeconfig({"serviceAccountName": "keelhook"}))
+    tokens = f"/api/v1/namespaces/{namespace}/serviceaccounts/keelhook/token"
+    token = api.request("POST", tokens, {"spec": {}})["status"]["token"]
+    account = Client(control_plane.write_kubeconfig(tmp_path / "kubeconfig", token))
     machines = MACHINES.rpartition("/")[2]
 
     def may(verb, resource, name="", where=namespace):
@@ -134,6 +89,7 @@ def test_the_service_account_has_least_privilege(api, cli, pods, namespace):
     assert not may("list", "secrets")
     assert not may("create", "secrets")
     assert not may("patch", webhooks, "other")
+    assert not may("create", webhooks, "keelhook")
     assert not may("patch", machines)
     assert not may("patch", crds, machines)
 
@@ -142,7 +98,7 @@ def test_the_service_account_has_least_privilege(api, cli, pods, namespace):
     assert not may("patch", crds, "clusters.cluster.x-k8s.io")
 
 
-def test_an_interrupted_uninstall_finishes(api, cli, pods, namespace, monkeypatch):
+def test_an_interrupted_uninstall_finishes(api, cli, namespace, monkeypatch):
     deploy_only(cli, namespace, "--conversion")
     assert len(leftovers(api)) == 13
 
@@ -158,7 +114,7 @@ def test_an_interrupted_uninstall_finishes(api, cli, pods, namespace, monkeypatc
     assert exists(api, f"/api/v1/namespaces/{namespace}")
 
 
-def test_the_secret_goes_after_the_right_to_put_it_back(cli, pods, namespace):
+def test_the_secret_goes_after_the_right_to_put_it_back(cli, namespace):
     deploy_only(cli, namespace)
 
     kinds = [line.split()[0] for line in cli.succeed("uninstall")]
@@ -166,9 +122,9 @@ def test_the_secret_goes_after_the_right_to_put_it_back(cli, pods, namespace):
     assert kinds.index("Secret") > max(map(kinds.index, ("ServiceAccount", "Role", "RoleBinding")))
 
 
-def test_uninstall_leaves_a_certificate_that_keelhook_did_not_issue(api, cli, pods, namespace):
+def test_uninstall_leaves_a_certificate_that_keelhook_did_not_issue(api, cli, namespace):
     deploy_only(cli, namespace)
-    pods.store(someone_elses())
+    store(api, namespace, someone_elses())
     path = f"/api/v1/namespaces/{namespace}/secrets/keelhook-tls"
     theirs = api.request("GET", path)
 
@@ -179,7 +135,7 @@ def test_uninstall_leaves_a_certificate_that_keelhook_did_not_issue(api, cli, po
     api.request("DELETE", path)
 
 
-def test_warn_only_does_not_replace_a_configuration(api, cli, pods, namespace, tmp_path):
+def test_warn_only_does_not_replace_a_configuration(api, cli, namespace, tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text('apiVersion: keelhook.io/v1\nrules: {"*": audit}\n')
     deploy_only(cli, namespace, f"--config={config}")
@@ -192,47 +148,15 @@ def test_warn_only_does_not_replace_a_configuration(api, cli, pods, namespace, t
     assert api.request("GET", path) == before
 
 
-def cert_manager_crd(kind):
-    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-    names = {"kind": kind, "plural": f"{kind.lower()}s"}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{names['plural']}.cert-manager.io"},
-        "spec": {
-            "group": "cert-manager.io",
-            "names": names,
-            "scope": "Namespaced",
-            "versions": [version],
-        },
-    }
-
-
-def test_with_cert_manager_the_mounted_certificate_is_served(api, stage, cli, pods, namespace):
-    """The test issues the Secret that the Certificate asks for; no cert-manager runs."""
+def test_what_cannot_be_done_in_place_is_refused(api, cli, namespace):
     assert cli("install", f"--namespace={namespace}", "--cert-manager").stderr == (
         "keelhook: cert-manager is not installed; install it, or leave out --cert-manager\n"
     )
-    stage.install_crds([*machine_crds(), *map(cert_manager_crd, ("Issuer", "Certificate"))])
-    deploy_only(cli, namespace, "--cert-manager")
-    certificates = f"/apis/cert-manager.io/v1/namespaces/{namespace}/certificates"
-    asked = api.request("GET", f"{certificates}/keelhook")["spec"]
-    files = renew(
-        Keyring(), set(asked["dnsNames"]), datetime.now(UTC), bundle_trusted=False
-    ).files()
-    secret = {
-        "metadata": {"name": asked["secretName"], **asked["secretTemplate"]},
-        "stringData": {name: files[name].decode() for name in ("tls.crt", "tls.key", "ca.crt")},
-    }
-    api.request("POST", f"/api/v1/namespaces/{namespace}/secrets", secret)
-    pods.start(1)
+    deploy_only(cli, namespace)
+    store(api, namespace, renew(Keyring(), {"a"}, datetime.now(UTC), bundle_trusted=False).files())
 
-    cli.succeed("install", "--conversion")
-
-    assert cli.problems() == []
-    for path in (VALIDATING, MACHINES):
-        assert annotations(api, path)[INJECT] == f"{namespace}/keelhook"
-    cli.succeed("uninstall", "--yes")
-    assert INJECT not in annotations(api, MACHINES)
-    assert api.request("GET", certificates)["items"] == leftovers(api) == []
+    assert not exists(api, VALIDATING)
+    assert "uninstall it first" in cli("install", "--cert-manager").stderr
+    assert cli("install", "--namespace=elsewhere").stderr == (
+        f'keelhook: Keelhook is deployed in "{namespace}"; to move it, uninstall it first\n'
+    )

@@ -4,16 +4,8 @@ import pytest
 import yaml
 
 from tests.apiserver.installs import (
-    MACHINES,
-    VALIDATING,
     Cli,
-    as_found,
-    exists,
-    leftovers,
-    machine_crds,
 )
-from tests.apiserver.replicas import Pods, local_service
-from tests.support.api import eventually
 from tests.support.commands import keelhook
 
 CONTAINER = "/spec/template/spec/containers/0"
@@ -27,26 +19,9 @@ def cli(stage, capsys):
     stage.reset()
 
 
-@pytest.fixture
-def pods(control_plane, api, namespace, tmp_path):
-    pods = Pods(control_plane, api, tmp_path, namespace)
-    yield pods
-    pods.close()
-
-
 def named(api_version, kind, namespace):
     metadata = {"name": "keelhook", "namespace": namespace}
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata}
-
-
-def apply_manifests(api, pods, namespace, manager):
-    printed = keelhook("manifests", f"--namespace={namespace}").stdout
-    objects = list(yaml.safe_load_all(printed.replace("port: 443", f"port: {pods.proxy.port}")))
-    for obj in objects:
-        if obj["kind"] == "Service":
-            obj["spec"] |= local_service(namespace)["spec"]
-        api.apply(obj, manager)
-    return objects[1:]
 
 
 def test_an_upgrade_keeps_what_the_operator_set(api, cli, namespace):
@@ -105,13 +80,12 @@ def test_the_first_releases_deployment_is_upgraded(api, cli, namespace):
 
 @pytest.mark.parametrize("how", [["apply"], ["apply", "--server-side"], ["create"]], ids=" ".join)
 def test_a_deployment_that_a_person_made_with_kubectl_is_upgraded(
-    api, cli, pods, namespace, tmp_path, how
+    api, cli, namespace, tmp_path, how
 ):
     printed = keelhook("manifests", f"--namespace={namespace}").stdout
     edited = printed.replace("memory: 1Gi", "memory: 2Gi")
-    objects = [*yaml.safe_load_all(edited.replace("port: 443", f"port: {pods.proxy.port}"))][1:]
+    objects = [*yaml.safe_load_all(edited.replace("port: 443", "port: 8443"))][1:]
     (service,) = (obj for obj in objects if obj["kind"] == "Service")
-    service["spec"] |= local_service(namespace)["spec"]
     (tmp_path / "keelhook.yaml").write_text(yaml.safe_dump_all(objects))
     made = api.kubectl(*how, f"--filename={tmp_path / 'keelhook.yaml'}")
     assert made.returncode == 0, made.stderr
@@ -136,30 +110,14 @@ def test_register_only_needs_something_to_register(cli):
     ("manager", "owner"),
     [("kustomize-controller", "Flux"), ("pipeline", 'the field manager "pipeline"')],
 )
-def test_gitops_keeps_its_objects_and_a_prune_can_be_cleaned_up(
-    api, stage, cli, pods, namespace, manager, owner
-):
-    stage.install_crds(machine_crds())
-    crd_before = as_found(api, MACHINES)
-    objects = apply_manifests(api, pods, namespace, manager)
-    deployment = api.get(named("apps/v1", "Deployment", namespace))
-    pods.start(1)
-    eventually(lambda: cli("status").returncode == 0)
+def test_gitops_keeps_its_objects(api, cli, namespace, manager, owner):
+    _, *objects = yaml.safe_load_all(keelhook("manifests", f"--namespace={namespace}").stdout)
+    applied = [api.apply(obj, manager) for obj in objects]
 
-    printed = cli.succeed("install", "--register-only", "--conversion")
+    printed = cli("install", "--timeout=0").stdout
 
-    assert printed[0] == f"Deployment {namespace}/keelhook left alone: {owner} owns it"
-    assert cli("install", "--image=other").returncode == 2
-    assert api.get(deployment) == deployment
-    status = cli.succeed("status")
-    assert "ok       Metal3Machine is converted by Keelhook" in status
-    assert any("if Flux removes Keelhook" in line for line in status) == (owner == "Flux")
-
-    pods.kill()
+    assert printed.startswith(f"Deployment {namespace}/keelhook left alone: {owner} owns it\n")
+    assert "make that change in its values" in cli("install", "--image=other").stderr
+    assert [api.get(obj) for obj in objects] == applied
     for obj in objects:
         api.delete(obj)
-    cli.succeed("uninstall", "--yes")
-
-    assert as_found(api, MACHINES) == crd_before
-    assert not exists(api, VALIDATING)
-    assert leftovers(api) == []

@@ -2,10 +2,11 @@
 
 import pytest
 
+from keelhook.app.registrations.filling import VERSION
 from tests.apiserver.installs import (
     MUTATING,
+    VALIDATING,
     Cli,
-    exists,
     machine,
     machine_crds,
     nowhere,
@@ -33,12 +34,14 @@ def test_observing_warns_until_told_to_enforce(api, cli, server, namespace):
     again = cli.install(server)
 
     assert again[-1] == "It only observes. To start denying, install again with --enforce."
-    assert not exists(api, MUTATING)
+    assert "webhooks" not in api.request("GET", MUTATING)
     assert api.create(stray, dryRun="All")["spec"] == stray["spec"]
     assert any('"other"' in warning for warning in api.warnings)
     status = cli.succeed("status")
     assert "ok       observing in all namespaces: rules warn, and no write is refused" in status
-    assert [line for line in status if not line.startswith("ok")] == []
+    assert [line for line in status if line.startswith("warning")] == [
+        f"warning  `install` {VERSION} wrote the webhooks, and no server keeps them true"
+    ]
 
     cli.install(server, "--enforce")
 
@@ -70,13 +73,27 @@ def test_a_trial_that_gets_no_answer_says_to_repeat_its_options(cli, server):
     assert done.stderr.endswith("then run this again with the same options.\n")
 
 
-def test_an_observer_is_never_the_converter(cli, server):
-    where = [f"--url={server.url}", f"--cert-dir={server.cert_dir}"]
-
-    assert "together with --enforce" in cli("install", *where, "--observe", "--conversion").stderr
+def test_a_converter_can_go_back_to_observing(api, cli, server, namespace):
     cli.install(server, "--conversion")
-    assert "`keelhook uninstall --conversion` first" in cli("install", *where, "--observe").stderr
-    assert cli.problems() == []
+
+    printed = cli.install(server, "--observe")
+
+    assert "It converts all the same, and conversion fails while Keelhook is down." in printed
+    api.create(machine(namespace, "stray", "v1beta1", data_from="other"))
+    assert "ok       Metal3Machine is converted by Keelhook" in cli.succeed("status")
+
+
+def test_the_mode_and_the_selector_outlast_the_configurations_but_no_uninstall(api, cli, server):
+    cli.install(server, "--observe", "--namespace-selector=team=edge")
+    for path in (VALIDATING, MUTATING):
+        api.request("DELETE", path)
+
+    cli.install(server)
+    assert "observing in the namespaces with team=edge" in cli("status").stdout
+
+    cli.succeed("uninstall")
+    cli.install(server)
+    assert "enforcing in all namespaces" in cli("status").stdout
 
 
 def test_a_selector_limits_the_install_until_it_is_emptied(api, cli, server, namespace):
@@ -90,7 +107,7 @@ def test_a_selector_limits_the_install_until_it_is_emptied(api, cli, server, nam
     api.create(outside, dryRun="All")
     status = cli.succeed("status")
     assert f"ok       enforcing in the namespaces with {selector}" in status
-    assert [line for line in status if "namespaceSelector" in line] == []
+    assert [line for line in status if "narrowed" in line] == []
 
     cli.install(server, "--namespace-selector=")
 

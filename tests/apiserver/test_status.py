@@ -7,16 +7,23 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from keelhook.app.cluster.client import Client
+from keelhook.app.registrations.filling import VERSION
 from keelhook.certs.issue import issue_authority
 from keelhook.certs.keyring import pem
-from keelhook.tools.install.health import Level, examine
+from keelhook.conversion import built_in_registry
+from keelhook.manifests.records import FillRecord
+from keelhook.tools.install.diagnosis import Level
+from keelhook.tools.install.health import examine
+from keelhook.webhooks.catalog import BUILT_IN
 from tests.apiserver.installs import (
     INJECT,
     JSON_PATCH,
     MACHINES,
+    MERGE,
     MUTATING,
     VALIDATING,
     Cli,
+    give_to_other_converter,
     machine,
     machine_crds,
     nowhere,
@@ -83,6 +90,8 @@ def test_a_healthy_install(cli, installed):
     today = datetime.now(UTC)
 
     assert [line.partition(" on ")[0] for line in cli.succeed("status")] == [
+        f"warning  `install` {VERSION} wrote the webhooks, and no server keeps them true",
+        "         fix: give `keelhook serve` a --kubeconfig that may patch them",
         f"ok       ValidatingWebhookConfiguration keelhook answers at {installed.url}",
         f"ok       MutatingWebhookConfiguration keelhook answers at {installed.url}",
         "ok       enforcing in all namespaces",
@@ -93,7 +102,9 @@ def test_a_healthy_install(cli, installed):
         "warning  `clusterctl upgrade` fails half-way",
         "         fix: run `keelhook uninstall --conversion` before it",
     ]
-    later = examine(Client(cli.kubeconfig), today + timedelta(days=80))
+    later = examine(
+        Client(cli.kubeconfig), today + timedelta(days=80), BUILT_IN, built_in_registry()
+    )
     (problem,) = (finding.message for finding in later if finding.level is Level.PROBLEM)
     assert problem.startswith("the certificate expires on ")
     assert problem.endswith(", in 9 days")
@@ -134,19 +145,17 @@ def test_a_healthy_install(cli, installed):
                 id=f"{key} of {name}",
             )
             for index, name, key, value in [
-                (0, "validate", "objectSelector", {"matchLabels": {"no": "such"}}),
-                (0, "validate", "matchConditions", [{"name": "off", "expression": "false"}]),
+                (0, "validate", "matchConditions", []),
                 (0, "validate", "matchPolicy", "Exact"),
                 (0, "validate", "failurePolicy", "Ignore"),
-                (1, "probe", "failurePolicy", "Ignore"),
+                (-1, "probe", "failurePolicy", "Ignore"),
             ]
         ),
         pytest.param(
             MUTATING,
             "/webhooks",
             [],
-            "MutatingWebhookConfiguration keelhook does not answer:"
-            " its webhook probe.keelhook.io is missing",
+            "MutatingWebhookConfiguration keelhook guards nothing: no replica has filled it in",
             id="webhooks removed",
         ),
         pytest.param(
@@ -175,7 +184,8 @@ def test_a_healthy_install(cli, installed):
     ],
 )
 def test_a_problem_and_its_remedy(api, cli, installed, path, pointer, value, expected):
-    patch = [{"op": "add", "path": pointer, "value": value}]
+    last = len(api.request("GET", VALIDATING)["webhooks"]) - 1
+    patch = [{"op": "add", "path": pointer.replace("/-1/", f"/{last}/"), "value": value}]
     api.request("PATCH", path, patch, content_type=JSON_PATCH)
 
     message, remedy = cli.problems()[0]
@@ -215,10 +225,40 @@ def test_a_namespace_selector_that_a_platform_adds_only_warns(api, cli, installe
     patch = [{"op": "add", "path": "/webhooks/0/namespaceSelector", "value": selector}]
     api.request("PATCH", VALIDATING, patch, content_type=JSON_PATCH)
 
-    assert cli.succeed("status")[0] == (
-        "warning  ValidatingWebhookConfiguration keelhook:"
-        " the namespaceSelector of validate.keelhook.io was changed"
-    )
+    assert (
+        "warning  ValidatingWebhookConfiguration keelhook: another manager has narrowed"
+        " validate.keelhook.io to namespaces with !control-plane"
+    ) in cli.succeed("status")
+
+    patch[0]["path"] = "/webhooks/0/objectSelector"
+    api.request("PATCH", VALIDATING, patch, content_type=JSON_PATCH)
+    assert cli.problems()[0][0].endswith("validate.keelhook.io to objects with !control-plane")
+    api.request("DELETE", VALIDATING)
+
+
+def test_a_server_of_another_version(api, cli, installed):
+    filled = FillRecord.on(api.request("GET", VALIDATING))
+    other = filled.model_copy(update={"keelhook": "0.9.0", "by_install": None})
+    api.request("PATCH", VALIDATING, other.put_on({"metadata": {}}), content_type=MERGE)
+
+    assert cli.problems() == [
+        (
+            f"Keelhook 0.9.0 runs, but this command is {VERSION}",
+            f"upgrade it to {VERSION}, or use the command line of its own version",
+        )
+    ]
+    api.request("DELETE", VALIDATING)
+
+
+def test_anothers_converter_that_does_not_answer(api, cli, stage, server):
+    stage.reset()
+    stage.install_crds(machine_crds())
+    give_to_other_converter(api, MACHINES, ELSEWHERE)
+    cli.install(server)
+
+    ((message, _),) = eventually(cli.problems)
+
+    assert message.startswith(f"Metal3Machine is converted by {ELSEWHERE}, but conversion fails: ")
 
 
 def test_conversion_that_may_not_be_tried_is_not_called_ok(

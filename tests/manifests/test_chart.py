@@ -12,7 +12,7 @@ from keelhook.certs.issue import issue_authority
 from keelhook.certs.keyring import pem
 from keelhook.conversion import built_in_registry
 from keelhook.manifests.rbac import conversion_access
-from keelhook.tools.install.records import InstallRecord
+from keelhook.manifests.records import InstallRecord
 from keelhook.webhooks.model.settings import Settings
 from tests.manifests.programs import CHART, program
 from tests.support.shared import ROOT
@@ -43,7 +43,9 @@ def by_name(objects):
 
 
 def meaning(value, key=None):
-    """Leaves out labels and the install record, and the order of rules."""
+    """Leaves out labels, and the order of rules."""
+    if key == InstallRecord.annotation:
+        return InstallRecord.model_validate_json(value)
     if key == "config.yaml":
         return yaml.safe_load(value)
     if isinstance(value, list):
@@ -53,8 +55,7 @@ def meaning(value, key=None):
         )
     if not isinstance(value, dict):
         return value
-    incidental = {"labels", "keelhook.io/install", "keelhook.io/probe"}
-    kept = {name: meaning(part, name) for name, part in value.items() if name not in incidental}
+    kept = {name: meaning(part, name) for name, part in value.items() if name != "labels"}
     return {name: part for name, part in kept.items() if (name, part) != ("annotations", {})}
 
 
@@ -98,10 +99,6 @@ def test_the_chart_equals_the_manifests(manifests, values, arguments, tmp_path, 
     chart = rendered(values, namespace="hooks")
 
     assert meaning(chart) == meaning(printed)
-    assert InstallRecord.on(chart["ValidatingWebhookConfiguration", "keelhook"]) == InstallRecord(
-        extra_kinds=values.get("configuration", {}).get("extraKinds", []),
-        namespace_selector=values.get("namespaceSelector"),
-    )
 
 
 def test_conversion_grants_the_replicas_what_install_does():
@@ -162,7 +159,6 @@ def test_monitoring():
         ({"observe": "yes"}, "observe"),
         ({"configuration": {"rules": {"*": "block"}}}, "rules"),
         ({"clientCA": "-----BEGIN PRIVATE KEY-----"}, "clientCA"),
-        ({"observe": True, "conversion": True}, "observe and conversion exclude each other"),
     ],
 )
 def test_bad_values_are_named(values, complaint):

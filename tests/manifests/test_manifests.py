@@ -14,9 +14,16 @@ from keelhook.certs.keyring import Keyring
 from keelhook.certs.renewal import renew
 from keelhook.conversion import Api, Registry, Table, built_in_registry
 from keelhook.manifests.kinds import convertible_kinds
-from keelhook.manifests.names import Endpoint
 from keelhook.manifests.rbac import cluster_rules
-from keelhook.manifests.registrations import Enforcement, ServedApis, guarded_kinds, registrations
+from keelhook.manifests.records import InstallRecord
+from keelhook.manifests.registrations import (
+    MUTATING,
+    VALIDATING,
+    Enforcement,
+    guarded_kinds,
+    guarding_webhooks,
+)
+from keelhook.manifests.served_apis import ServedApis
 from keelhook.objects.kinds import Kind
 from keelhook.tools.install.selectors import parse_selector, spell_selector
 from keelhook.webhooks import catalog
@@ -34,12 +41,16 @@ def by_kind(printed):
     return {obj["kind"]: obj for obj in yaml.safe_load_all(printed)}
 
 
+def derived(kind, rules=catalog.BUILT_IN):
+    return guarding_webhooks(kind, rules, Settings(), Enforcement(), ServedApis())
+
+
 def calls(registration, kind, subresource, operation, version):
     """The failure policies of the webhooks that such a write by a `version` client matches."""
     other_clients = "new-clients" if version == "v1beta1" else "old-clients"
     return [
         webhook["failurePolicy"]
-        for webhook in registration["webhooks"]
+        for webhook in registration
         for rule in webhook["rules"]
         if kind.group in rule["apiGroups"]
         and f"{kind.plural}/{subresource}".rstrip("/") in rule["resources"]
@@ -57,8 +68,8 @@ def test_the_kustomize_base_is_the_output(manifests):
     ]
 
 
-def test_every_rule_is_registered_once(manifests):
-    registration = by_kind(manifests())["ValidatingWebhookConfiguration"]
+def test_every_rule_is_registered_once():
+    registration = derived(VALIDATING)
 
     for rule in catalog.RULES:
         for target in rule.targets:
@@ -67,8 +78,8 @@ def test_every_rule_is_registered_once(manifests):
                 assert policies == ["Fail"] or not target.registered
 
 
-def test_every_mutator_is_called_once_and_fails_closed_unless_it_says(manifests):
-    registration = by_kind(manifests())["MutatingWebhookConfiguration"]
+def test_every_mutator_is_called_once_and_fails_closed_unless_it_says():
+    registration = derived(MUTATING)
     writes = [
         (mutator, kind, subresource, operation)
         for mutator in catalog.MUTATORS
@@ -112,14 +123,15 @@ def test_the_pod_suits_openshift_and_has_a_writable_temporary_folder(manifests):
     assert re.search(r"^USER \d+", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
 
 
-def test_observing_registers_only_the_validator_failing_open(manifests):
-    objects = by_kind(manifests("--observe"))
+def test_the_configurations_are_empty_and_say_what_was_asked_for(manifests):
+    objects = by_kind(manifests("--observe", "--namespace-selector=team=edge"))
 
-    assert "MutatingWebhookConfiguration" not in objects
-    assert {
-        (webhook["failurePolicy"], webhook["clientConfig"]["service"]["path"])
-        for webhook in objects["ValidatingWebhookConfiguration"]["webhooks"]
-    } == {("Ignore", "/observe")}
+    for kind in (VALIDATING, MUTATING):
+        assert "webhooks" not in objects[kind]
+        assert objects[kind]["metadata"]["annotations"][InstallRecord.annotation] == (
+            '{"version":2,"mode":"observe","conversion":false,"extraKinds":[],'
+            '"namespaceSelector":{"matchLabels":{"team":"edge"}}}'
+        )
 
 
 @pytest.mark.parametrize(
@@ -146,9 +158,9 @@ def test_a_plug_ins_kinds_are_registered_and_readable_and_unregistered_targets_a
     rule = Rule("acme", View, lambda *_: (), targets, reads=(Reads(rack),), reviews_access=True)
     only = Catalog([rule])
 
-    validator, _ = registrations(Endpoint(), only, Settings(), Enforcement(), ServedApis())
+    (validator,) = derived(VALIDATING, only)
 
-    assert [rule["resources"] for rule in validator["webhooks"][0]["rules"]] == [["bins"]]
+    assert [rule["resources"] for rule in validator["rules"]] == [["bins"]]
     assert guarded_kinds(only, Settings()) == {bin_kind}
     granted = {name for rule in cluster_rules(only, Settings()) for name in rule["resources"]}
     assert {"racks", "subjectaccessreviews"} <= granted

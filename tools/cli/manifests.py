@@ -10,7 +10,8 @@ from keelhook.conversion import built_in_registry
 from keelhook.manifests.chart_catalog import chart_catalog
 from keelhook.manifests.deployment import Deployment, default_image
 from keelhook.manifests.names import DEFAULT_NAMESPACE
-from keelhook.manifests.registrations import Enforcement, ServedApis, registrations
+from keelhook.manifests.records import InstallRecord
+from keelhook.manifests.registrations import Enforcement
 from keelhook.tools.cli.install_options import (
     CertManager,
     ClientCa,
@@ -23,7 +24,6 @@ from keelhook.tools.cli.install_options import (
 )
 from keelhook.tools.files.writer import dump_yaml
 from keelhook.tools.install import options
-from keelhook.tools.install.records import InstallRecord
 from keelhook.tools.install.selectors import parse_selector
 
 
@@ -40,7 +40,7 @@ def manifests(
         bool, typer.Option("--for-chart", help="Print the Helm chart's files/catalog.yaml instead.")
     ] = False,
 ) -> None:
-    """Print the deployment and its webhook registrations as YAML. No cluster is contacted."""
+    """Print the deployment and its empty webhook configurations. No cluster is contacted."""
     catalog = load_catalog()
     if for_chart:
         typer.echo(chart_catalog(catalog, built_in_registry()), nl=False)
@@ -58,9 +58,6 @@ def manifests(
     settings = load_settings(config, catalog)
     selector = parse_selector(namespace_selector or "")
     enforcement = Enforcement(bool(observe), selector)
-    webhooks = registrations(deployment.endpoint, catalog, settings, enforcement, ServedApis())
-    if selector:
-        InstallRecord(extra_kinds=settings.extra_kinds, namespace_selector=selector).put_on(
-            webhooks[0]
-        )
-    typer.echo(dump_yaml([*deployment.objects(catalog, settings), *webhooks]), nl=False)
+    record = InstallRecord.of(deployment.endpoint, enforcement, settings)
+    objects = deployment.objects(catalog, settings, record)
+    typer.echo(dump_yaml([*objects, *record.empty_registrations(deployment.endpoint)]), nl=False)

@@ -8,7 +8,8 @@ from keelhook.app.cluster.client import connect
 from keelhook.app.plugins import load_catalog
 from keelhook.conversion import built_in_registry
 from keelhook.tools.cli.cluster_options import Context, Kubeconfig
-from keelhook.tools.install.health import Level, examine
+from keelhook.tools.install.diagnosis import Level
+from keelhook.tools.install.health import examine
 
 _COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.PROBLEM: "red"}
 

@@ -14,20 +14,22 @@ from keelhook.certs.issue import issued_here
 from keelhook.certs.keyring import BUNDLE, CERTIFICATE, certificates_in, signed_by_any
 from keelhook.manifests.kinds import SECRET
 from keelhook.manifests.names import (
-    Endpoint,
+    ServerEndpoint,
     bundle_of,
 )
 from keelhook.objects.paths import Json
 from keelhook.tools.install.diagnosis import Diagnosis, Level
+from keelhook.tools.install.remedies import Remedies
 
 
 class CertificateCheckup:
-    def __init__(self, client: Client, endpoint: Endpoint, now: datetime) -> None:
+    def __init__(self, client: Client, endpoint: ServerEndpoint, now: datetime) -> None:
         self._endpoint = endpoint
         self._now = now
         self._leaf, self._authorities = _certificates(client, endpoint)
 
-    def expiry(self, install: str, see_log: str) -> Iterator[Diagnosis]:
+    def expiry(self, remedies: Remedies) -> Iterator[Diagnosis]:
+        see_log = remedies.see_log
         if self._leaf is None:
             yield Diagnosis(Level.WARNING, "the certificate cannot be read from here", see_log)
         else:
@@ -35,7 +37,7 @@ class CertificateCheckup:
             yield self._lifetime("the certificate", self._leaf, remedy)
         if trusted := certificates_in(self._endpoint.ca_bundle):
             newest = max(trusted, key=lambda each: each.not_valid_after_utc)
-            yield self._lifetime("the CA", newest, f"run `{install}` to register the next")
+            yield self._lifetime("the CA", newest, f"the next is not registered; {see_log}")
 
     def is_stale(self, config: Json) -> bool:
         trusted = certificates_in(bundle_of(config))
@@ -60,7 +62,7 @@ class CertificateCheckup:
 
 
 def _certificates(
-    client: Client, endpoint: Endpoint
+    client: Client, endpoint: ServerEndpoint
 ) -> tuple[x509.Certificate | None, list[x509.Certificate]]:
     """The serving certificate and its authorities, as far as they can be read from here."""
     served = bundle = b""

@@ -1,12 +1,12 @@
 """Taking over a CRD's conversion, and giving it back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from keelhook.app.cluster.client import CRD, Client, path_of
+from keelhook.certs.keyring import certificates_in
 from keelhook.conversion import Table
-from keelhook.manifests.names import INJECT_CA_FROM, NAME, Endpoint, address_of
-from keelhook.manifests.registrations import ServedApis
-from keelhook.objects.fields import Field
+from keelhook.manifests.names import INJECT_CA_FROM, NAME, ServerEndpoint, address_of, bundle_of
+from keelhook.manifests.served_apis import served_versions
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
 from keelhook.tools.install.records import ConverterRecord
@@ -21,30 +21,6 @@ NO_CONVERTER = {"strategy": "None"}
 def read_crds(client: Client, kinds: Iterable[Kind]) -> dict[Kind, Json]:
     found = {kind: client.get(path_of(CRD, kind.crd_name)) for kind in kinds}
     return {kind: crd for kind, crd in found.items() if crd}
-
-
-def served_versions(crd: Json) -> set[str]:
-    return {version["name"] for version in crd["spec"]["versions"] if version["served"]}
-
-
-def served_apis(crds: Mapping[Kind, Json], tables: Mapping[Kind, Table]) -> ServedApis:
-    """A kind that has no CRD yet is taken to have the newest."""
-    old_only = {
-        kind
-        for kind, table in tables.items()
-        if kind in crds and served_versions(crds[kind]) & _known(table) == {table.old_version}
-    }
-
-    def has_field(kind: Kind, field: Field) -> bool:
-        if kind not in crds:
-            return True
-        versions = crds[kind]["spec"]["versions"]
-        # The storage version decides, since a field that it lacks is never stored.
-        return any(
-            _keeps(each["schema"]["openAPIV3Schema"], field) for each in versions if each["storage"]
-        )
-
-    return ServedApis(old_only, has_field)
 
 
 def unknown_versions(crd: Json, table: Table) -> list[str]:
@@ -66,15 +42,6 @@ def _known(table: Table) -> set[str]:
     return {table.old_version, table.new_version}
 
 
-def _keeps(schema: Json, field: Field) -> bool:
-    """Whether the field survives the API server's pruning."""
-    for name in field.path:
-        if name not in schema.get("properties", {}):
-            return bool(schema.get("x-kubernetes-preserve-unknown-fields"))
-        schema = schema["properties"][name]
-    return True
-
-
 def converter_of(crd: Json) -> Json | None:
     """The clientConfig of the CRD's conversion webhook, if it has one."""
     config: Json | None = _conversion(crd).get("webhook", {}).get("clientConfig")
@@ -86,7 +53,7 @@ def describe_address(client_config: Json) -> str:
     return f"Service {service['namespace']}/{service['name']}" if service else client_config["url"]
 
 
-def converted_by_keelhook(crd: Json, endpoint: Endpoint | None) -> bool:
+def converted_by_keelhook(crd: Json, endpoint: ServerEndpoint | None) -> bool:
     config = converter_of(crd)
     if config is None:
         return False
@@ -95,7 +62,7 @@ def converted_by_keelhook(crd: Json, endpoint: Endpoint | None) -> bool:
     return address_of(config) in ours or config.get("service", {}).get("name") == NAME
 
 
-def taken_over(crd: Json, endpoint: Endpoint, previous: Endpoint | None) -> Json:
+def taken_over(crd: Json, endpoint: ServerEndpoint, previous: ServerEndpoint | None) -> Json:
     """The CRD, converted at `endpoint`. `previous` is where Keelhook was until now."""
     annotations = dict(crd["metadata"].get("annotations", {}))
     # Left there, it would have cert-manager put the other converter's CA back.
@@ -119,7 +86,7 @@ def taken_over(crd: Json, endpoint: Endpoint, previous: Endpoint | None) -> Json
     return _with(crd, annotations, {"strategy": "Webhook", "webhook": webhook})
 
 
-def given_back(crd: Json, endpoint: Endpoint | None) -> Json:
+def given_back(crd: Json, endpoint: ServerEndpoint | None) -> Json:
     """The CRD as it was found. A converter that someone else has set since is left to them."""
     annotations = dict(crd["metadata"].get("annotations", {}))
     annotations.pop(ConverterRecord.annotation, None)
@@ -127,13 +94,26 @@ def given_back(crd: Json, endpoint: Endpoint | None) -> Json:
     if converter_of(crd) and not converted_by_keelhook(crd, endpoint):
         converter, injector = _conversion(crd), _others_injector(crd)
     elif record:
-        converter, injector = record.conversion, record.inject_ca_from
+        converter, injector = _without_placeholder(record.conversion), record.inject_ca_from
     else:
         converter, injector = NO_CONVERTER, None
     annotations.pop(INJECT_CA_FROM, None)
     if injector is not None:
         annotations[INJECT_CA_FROM] = injector
     return _with(crd, annotations, converter)
+
+
+def has_placeholder_bundle(client_config: Json) -> bool:
+    """Whether its caBundle holds no certificate, as `Cg==` in a CRD that awaits cert-manager."""
+    return "caBundle" in client_config and not certificates_in(bundle_of(client_config))
+
+
+def _without_placeholder(conversion: Json) -> Json:
+    """The API server takes a placeholder in a new CRD, but never in place of a valid bundle."""
+    webhook = conversion.get("webhook", {})
+    if not has_placeholder_bundle(webhook.get("clientConfig", {})):
+        return conversion
+    return conversion | {"webhook": webhook | {"clientConfig": address_of(webhook["clientConfig"])}}
 
 
 def _others_injector(crd: Json) -> str | None:

@@ -25,7 +25,7 @@ from keelhook.manifests.names import (
     INJECT_CA_FROM,
     NAME,
     OWN_SECRET,
-    Endpoint,
+    ServerEndpoint,
     bundle_of,
 )
 from keelhook.manifests.registrations import PROBE_WEBHOOK
@@ -40,7 +40,7 @@ def read_registrations(client: Client) -> dict[str, Json]:
     return {kind: registration for kind, registration in found.items() if registration}
 
 
-def registered_endpoint(registrations: dict[str, Json]) -> Endpoint | None:
+def registered_endpoint(registrations: dict[str, Json]) -> ServerEndpoint | None:
     for registration in registrations.values():
         for webhook in registration.get("webhooks", []):
             if webhook["name"] != PROBE_WEBHOOK:
@@ -48,8 +48,8 @@ def registered_endpoint(registrations: dict[str, Json]) -> Endpoint | None:
             config = webhook["clientConfig"]
             if "url" in config:
                 url, _, _route = config["url"].rpartition("/")
-                return Endpoint(url=url, ca_bundle=bundle_of(config))
-            return Endpoint(
+                return ServerEndpoint(url=url, ca_bundle=bundle_of(config))
+            return ServerEndpoint(
                 namespace=config["service"]["namespace"],
                 port=config["service"]["port"],
                 ca_bundle=bundle_of(config),

@@ -1,15 +1,16 @@
 """Writes to the cluster that are safe to repeat, and that say what they did."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from keelhook.app.cluster.client import ApiError, Client, path_of
+from keelhook.app.cluster.client import FIELD_MANAGER, ApiError, Client, path_of
 from keelhook.manifests.kinds import kind_of
-from keelhook.manifests.names import INJECT_CA_FROM
+from keelhook.manifests.names import title
 from keelhook.objects.errors import UserError
 from keelhook.objects.paths import Json
 
 _ATTEMPTS = 8
+_APPLY = "application/apply-patch+yaml"
 
 
 def path_to(obj: Json) -> str:
@@ -18,37 +19,17 @@ def path_to(obj: Json) -> str:
     return path_of(kind, metadata["name"], metadata.get("namespace"))
 
 
-def title(obj: Json) -> str:
-    place = filter(None, (obj["metadata"].get("namespace"), obj["metadata"]["name"]))
-    return f"{obj['kind']} {'/'.join(place)}"
-
-
 @dataclass(frozen=True)
 class Writer:
     client: Client
     say: Callable[[str], None]
     dry_run: bool = False
 
-    def apply(self, obj: Json) -> None:
-        before = self.client.get(path_to(obj))
-        after = self.client.apply(path_to(obj), obj, dry_run=self.dry_run)
+    def apply(self, obj: Json, manager: str = FIELD_MANAGER) -> None:
+        path, query = path_to(obj), {"fieldManager": manager, "force": "true", **self._query}
+        before = self.client.get(path)
+        after = self.client.request("PATCH", path, obj, query=query, content_type=_APPLY)
         self._report_write(before, after)
-
-    def replace(self, obj: Json) -> None:
-        """Unlike an apply, leaves nothing of an earlier or tampered-with version behind."""
-        before = self.client.get(path_to(obj))
-        if before is None:
-            self.apply(obj)
-            return
-
-        def renewed(stored: Json) -> Json:
-            metadata = dict(stored["metadata"])
-            for key in ("labels", "annotations"):
-                kept = {k: v for k, v in metadata.get(key, {}).items() if k != INJECT_CA_FROM}
-                metadata[key] = kept | obj["metadata"].get(key, {})
-            return obj | {"metadata": metadata}
-
-        self._report_write(before, self.edit(path_to(obj), renewed))
 
     def edit(self, path: str, change: Callable[[Json], Json]) -> Json:
         """Read, change and write back, again if someone else wrote in between."""
@@ -61,11 +42,16 @@ class Writer:
                     raise
         raise UserError(f"{path} keeps changing; run this again")
 
-    def annotate(self, obj: Json, annotations: dict[str, str]) -> None:
+    def annotate(self, obj: Json, annotations: Mapping[str, str | None]) -> None:
+        """None removes an annotation."""
         patch = {"metadata": {"annotations": annotations}}
         merge = "application/merge-patch+json"
-        self.client.request("PATCH", path_to(obj), patch, query=self._query, content_type=merge)
-        self.report(obj, "updated")
+        path = path_to(obj)
+        after = self.client.request("PATCH", path, patch, query=self._query, content_type=merge)
+        is_same = all(
+            obj["metadata"].get("annotations", {}).get(k) == v for k, v in annotations.items()
+        )
+        self.report(after, "unchanged" if is_same else "updated")
 
     def delete(self, obj: Json) -> bool:
         """False if it did not exist."""

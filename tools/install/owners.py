@@ -3,15 +3,15 @@
 from keelhook.app.cluster.client import FIELD_MANAGER
 from keelhook.objects.paths import Json
 
-_HELM = "Helm"
+HELM = "Helm"
 
 #: The labels and annotations by which each tool recognises its objects.
 _MARKS = {
     "Argo CD": ("argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance"),
     "Flux": ("kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"),
-    _HELM: ("meta.helm.sh/release-name",),
+    HELM: ("meta.helm.sh/release-name",),
 }
-_FIELD_MANAGERS = {"argocd-controller": "Argo CD", "kustomize-controller": "Flux", "helm": _HELM}
+_FIELD_MANAGERS = {"argocd-controller": "Argo CD", "kustomize-controller": "Flux", "helm": HELM}
 #: The field managers of `install` and of a person who creates objects with kubectl. Neither comes
 #: back to undo a change. `kubectl edit` and the like are left out, since they create nothing.
 _ONE_OFF_CREATORS = {FIELD_MANAGER, "kubectl", "kubectl-client-side-apply", "kubectl-create"}
@@ -23,8 +23,8 @@ def tool_of(obj: Json | None) -> str | None:
     marks = metadata.get("labels", {}) | metadata.get("annotations", {})
     tools = [tool for tool, names in _MARKS.items() if marks.keys() & names]
     tools += [_FIELD_MANAGERS[name] for name in _managers(metadata) if name in _FIELD_MANAGERS]
-    if marks.get("app.kubernetes.io/managed-by") == _HELM:
-        tools.append(_HELM)
+    if marks.get("app.kubernetes.io/managed-by") == HELM:
+        tools.append(HELM)
     return next(iter(tools), None)
 
 

@@ -25,13 +25,14 @@ def resources_not_granted(client: Client, catalog: Catalog, settings: Settings) 
     granted = {*_rights(role.get("rules") or [])}
     lacking = {
         resource
-        for group, resource, verb in _rights(cluster_rules(catalog, settings))
-        if granted.isdisjoint(product((group, "*"), (resource, "*"), (verb, "*")))
+        for group, resource, verb, name in _rights(cluster_rules(catalog, settings))
+        if granted.isdisjoint(product((group, "*"), (resource, "*"), (verb, "*"), (name, "")))
     }
     return sorted(lacking)
 
 
-def _rights(rules: list[Json]) -> Iterator[tuple[str, str, str]]:
+def _rights(rules: list[Json]) -> Iterator[tuple[str, str, str, str]]:
+    """The last part is an object's name, or "" for all."""
     for rule in rules:
-        if not rule.get("resourceNames"):
-            yield from product(rule.get("apiGroups", ()), rule.get("resources", ()), rule["verbs"])
+        kinds = (rule.get("apiGroups", ()), rule.get("resources", ()))
+        yield from product(*kinds, rule["verbs"], rule.get("resourceNames") or [""])

@@ -9,11 +9,11 @@ from keelhook.app.tls.secret_store import secret_files
 from keelhook.certs.keyring import BUNDLE
 from keelhook.manifests.deployment import Deployment
 from keelhook.manifests.kinds import SECRET
-from keelhook.manifests.names import NAME, Endpoint
+from keelhook.manifests.names import NAME, ServerEndpoint, title
 from keelhook.objects.errors import UserError
 from keelhook.objects.paths import Json
 from keelhook.tools.install.edits import without_edited_fields
-from keelhook.tools.install.objects import Writer, path_to, title
+from keelhook.tools.install.objects import Writer, path_to
 from keelhook.tools.install.owners import tool_of
 
 _CERTIFICATES_CRD = "certificates.cert-manager.io"
@@ -27,15 +27,15 @@ class ExternalServer:
     cert_dir: Path
 
     @property
-    def endpoint(self) -> Endpoint:
-        return Endpoint(url=self.url)
+    def endpoint(self) -> ServerEndpoint:
+        return ServerEndpoint(url=self.url)
 
 
 @dataclass(frozen=True)
 class ForeignDeployment:
     """It runs in the cluster, and `install` must not write its objects."""
 
-    endpoint: Endpoint
+    endpoint: ServerEndpoint
 
 
 Server = ExternalServer | ForeignDeployment | Deployment
@@ -55,6 +55,14 @@ def how_to_revive(server: Server) -> str:
     if isinstance(server, ExternalServer):
         return f"start `keelhook serve --cert-dir {server.cert_dir}` where the URL leads"
     return f"see `kubectl -n {server.endpoint.namespace} describe pods` and `logs deploy/{NAME}`"
+
+
+def how_to_mend_image(server: Server) -> str:
+    where = "with --image" if isinstance(server, Deployment) else "in its values or manifests"
+    return (
+        f"Name another image {where}. Or push this one, and delete the waiting pods in"
+        f" {server.endpoint.namespace}, so that it is pulled at once. Then run this again."
+    )
 
 
 def deploy(writer: Writer, deployment: Deployment, objects: list[Json]) -> None:

@@ -89,6 +89,17 @@ clusterRules:
   verbs:
   - create
 - apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - mutatingwebhookconfigurations
+  - validatingwebhookconfigurations
+  verbs:
+  - get
+  - watch
+  - patch
+  resourceNames:
+  - keelhook
+- apiGroups:
   - authorization.k8s.io
   resources:
   - subjectaccessreviews
@@ -104,1051 +115,115 @@ convertibleCrds:
 - metal3machinetemplates.infrastructure.cluster.x-k8s.io
 - metal3remediations.infrastructure.cluster.x-k8s.io
 - metal3remediationtemplates.infrastructure.cluster.x-k8s.io
-registrations:
-  newest:
-    enforce:
-      ValidatingWebhookConfiguration:
-      - &id001
-        name: validate.keelhook.io
-        rules:
-        - apiGroups:
-          - cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - clusterclasses
-          - clusters
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanetemplates
-          - rosacontrolplanes
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanes
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1alpha1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - openstackclusteridentities
-          - openstackfloatingippools
-          - openstackservers
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - azureclusteridentities
-          - azureclusters
-          - azureclustertemplates
-          - azuremanagedcontrolplanes
-          - azuremanagedcontrolplanetemplates
-          - nutanixclustertemplates
-          - nutanixfailuredomains
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          - v1alpha4
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - nutanixclusters
-          - nutanixmachines
-          - nutanixmachinetemplates
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmachinepools
-          - awsmachines
-          - awsmachinetemplates
-          - awsmanagedmachinepools
-          - metal3clusters
-          - metal3clustertemplates
-          - metal3dataclaims
-          - metal3datas
-          - metal3datatemplates
-          - metal3machines
-          - metal3machinetemplates
-          - metal3remediations
-          - metal3remediationtemplates
-          - rosanetworks
-          - rosaroleconfigs
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsclustercontrolleridentities
-          - awsclusterroleidentities
-          - awsclusters
-          - awsclusterstaticidentities
-          - awsclustertemplates
-          - openstackclusters
-          - openstackclustertemplates
-          - openstackmachines
-          - openstackmachinetemplates
-          - vsphereclusteridentities
-          - vsphereclusters
-          - vsphereclustertemplates
-        - apiGroups:
-          - karpenter.hypershift.openshift.io
-          apiVersions:
-          - v1
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - openshiftec2nodeclasses
-        - apiGroups:
-          - karpenter.k8s.aws
-          apiVersions:
-          - v1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - ec2nodeclasses
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Fail
-        sideEffects: None
-        timeoutSeconds: 10
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /validate
-            port: 443
-      - &id002
-        name: probe.keelhook.io
-        rules:
-        - apiGroups:
-          - ''
-          apiVersions:
-          - v1
-          resources:
-          - configmaps
-          operations:
-          - CREATE
-        namespaceSelector:
-          matchLabels:
-            kubernetes.io/metadata.name: default
-        objectSelector:
-          matchLabels:
-            keelhook.io/probe: 3fdf7c202a26ede9
-        matchConditions:
-        - name: probe
-          expression: request.dryRun && object.data.call == 'true'
-        failurePolicy: Fail
-        sideEffects: None
-        timeoutSeconds: 5
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /validate
-            port: 443
-      - &id003
-        name: validate-some.baremetalhosts.metal3.io.keelhook.io
-        rules:
-        - apiGroups:
-          - metal3.io
-          apiVersions:
-          - v1alpha1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - baremetalhosts
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: worth-judging
-          expression: (has(object.spec) && has(object.spec.consumerRef) && has(object.spec.consumerRef.kind) && object.spec.consumerRef.kind == 'Metal3Machine' && has(object.spec.consumerRef.namespace) && !(object.spec.consumerRef.namespace in ['', request.namespace]) && !(request.operation == 'UPDATE' && has(oldObject.spec) && has(oldObject.spec.consumerRef) && oldObject.spec.consumerRef == object.spec.consumerRef))
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Fail
-        sideEffects: None
-        timeoutSeconds: 10
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /validate
-            port: 443
-      MutatingWebhookConfiguration:
-      - &id004
-        name: mutate.keelhook.io
-        rules:
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          resources:
-          - awsmachines
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - metal3clusters
-          - metal3datas
-          - metal3machines
-          - metal3remediationtemplates
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Fail
-        sideEffects: NoneOnDryRun
-        timeoutSeconds: 10
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /mutate
-            port: 443
-      - &id005
-        name: mutate-old-clients.keelhook.io
-        rules:
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - UPDATE
-          resources:
-          - metal3clusters/status
-          - metal3clustertemplates/status
-          - metal3dataclaims/status
-          - metal3datas/status
-          - metal3datatemplates/status
-          - metal3machines/status
-          - metal3machinetemplates/status
-          - metal3remediations/status
-          - metal3remediationtemplates/status
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - metal3clustertemplates
-          - metal3dataclaims
-          - metal3datatemplates
-          - metal3machinetemplates
-          - metal3remediations
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: old-clients
-          expression: request.requestKind.version == 'v1beta1'
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Fail
-        sideEffects: NoneOnDryRun
-        timeoutSeconds: 10
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /mutate
-            port: 443
-      - name: mutate-optional-new-clients.keelhook.io
-        rules:
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - UPDATE
-          resources:
-          - metal3machines/status
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: new-clients
-          expression: request.requestKind.version != 'v1beta1'
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Ignore
-        sideEffects: NoneOnDryRun
-        timeoutSeconds: 3
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /mutate
-            port: 443
-      - name: probe.keelhook.io
-        rules:
-        - apiGroups:
-          - ''
-          apiVersions:
-          - v1
-          resources:
-          - configmaps
-          operations:
-          - CREATE
-        namespaceSelector:
-          matchLabels:
-            kubernetes.io/metadata.name: default
-        objectSelector:
-          matchLabels:
-            keelhook.io/probe: 3362bfa1a8c17f05
-        matchConditions:
-        - name: probe
-          expression: request.dryRun && object.data.call == 'true'
-        failurePolicy: Fail
-        sideEffects: None
-        timeoutSeconds: 5
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /mutate
-            port: 443
-    observe:
-      ValidatingWebhookConfiguration:
-      - &id006
-        name: validate.keelhook.io
-        rules:
-        - apiGroups:
-          - cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - clusterclasses
-          - clusters
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanetemplates
-          - rosacontrolplanes
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanes
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1alpha1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - openstackclusteridentities
-          - openstackfloatingippools
-          - openstackservers
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - azureclusteridentities
-          - azureclusters
-          - azureclustertemplates
-          - azuremanagedcontrolplanes
-          - azuremanagedcontrolplanetemplates
-          - nutanixclustertemplates
-          - nutanixfailuredomains
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          - v1alpha4
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - nutanixclusters
-          - nutanixmachines
-          - nutanixmachinetemplates
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmachinepools
-          - awsmachines
-          - awsmachinetemplates
-          - awsmanagedmachinepools
-          - metal3clusters
-          - metal3clustertemplates
-          - metal3dataclaims
-          - metal3datas
-          - metal3datatemplates
-          - metal3machines
-          - metal3machinetemplates
-          - metal3remediations
-          - metal3remediationtemplates
-          - rosanetworks
-          - rosaroleconfigs
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsclustercontrolleridentities
-          - awsclusterroleidentities
-          - awsclusters
-          - awsclusterstaticidentities
-          - awsclustertemplates
-          - openstackclusters
-          - openstackclustertemplates
-          - openstackmachines
-          - openstackmachinetemplates
-          - vsphereclusteridentities
-          - vsphereclusters
-          - vsphereclustertemplates
-        - apiGroups:
-          - karpenter.hypershift.openshift.io
-          apiVersions:
-          - v1
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - openshiftec2nodeclasses
-        - apiGroups:
-          - karpenter.k8s.aws
-          apiVersions:
-          - v1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - ec2nodeclasses
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Ignore
-        sideEffects: None
-        timeoutSeconds: 3
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /observe
-            port: 443
-      - &id007
-        name: probe.keelhook.io
-        rules:
-        - apiGroups:
-          - ''
-          apiVersions:
-          - v1
-          resources:
-          - configmaps
-          operations:
-          - CREATE
-        namespaceSelector:
-          matchLabels:
-            kubernetes.io/metadata.name: default
-        objectSelector:
-          matchLabels:
-            keelhook.io/probe: c54eac8c6fdeef2c
-        matchConditions:
-        - name: probe
-          expression: request.dryRun && object.data.call == 'true'
-        failurePolicy: Ignore
-        sideEffects: None
-        timeoutSeconds: 5
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /observe
-            port: 443
-      - &id008
-        name: validate-some.baremetalhosts.metal3.io.keelhook.io
-        rules:
-        - apiGroups:
-          - metal3.io
-          apiVersions:
-          - v1alpha1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - baremetalhosts
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: worth-judging
-          expression: (has(object.spec) && has(object.spec.consumerRef) && has(object.spec.consumerRef.kind) && object.spec.consumerRef.kind == 'Metal3Machine' && has(object.spec.consumerRef.namespace) && !(object.spec.consumerRef.namespace in ['', request.namespace]) && !(request.operation == 'UPDATE' && has(oldObject.spec) && has(oldObject.spec.consumerRef) && oldObject.spec.consumerRef == object.spec.consumerRef))
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Ignore
-        sideEffects: None
-        timeoutSeconds: 3
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /observe
-            port: 443
-  withoutStatusField:
-    enforce:
-      ValidatingWebhookConfiguration:
-      - *id001
-      - *id002
-      - *id003
-      MutatingWebhookConfiguration:
-      - *id004
-      - *id005
-      - name: probe.keelhook.io
-        rules:
-        - apiGroups:
-          - ''
-          apiVersions:
-          - v1
-          resources:
-          - configmaps
-          operations:
-          - CREATE
-        namespaceSelector:
-          matchLabels:
-            kubernetes.io/metadata.name: default
-        objectSelector:
-          matchLabels:
-            keelhook.io/probe: a5181396bdb22f16
-        matchConditions:
-        - name: probe
-          expression: request.dryRun && object.data.call == 'true'
-        failurePolicy: Fail
-        sideEffects: None
-        timeoutSeconds: 5
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /mutate
-            port: 443
-    observe:
-      ValidatingWebhookConfiguration:
-      - *id006
-      - *id007
-      - *id008
-  onlyV1beta1:
-    enforce:
-      ValidatingWebhookConfiguration:
-      - name: validate.keelhook.io
-        rules:
-        - apiGroups:
-          - cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - clusterclasses
-          - clusters
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanetemplates
-          - rosacontrolplanes
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanes
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1alpha1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - openstackclusteridentities
-          - openstackfloatingippools
-          - openstackservers
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - azureclusteridentities
-          - azureclusters
-          - azureclustertemplates
-          - azuremanagedcontrolplanes
-          - azuremanagedcontrolplanetemplates
-          - metal3clusters
-          - metal3clustertemplates
-          - metal3dataclaims
-          - metal3datas
-          - metal3datatemplates
-          - metal3machines
-          - metal3machinetemplates
-          - metal3remediations
-          - metal3remediationtemplates
-          - nutanixclustertemplates
-          - nutanixfailuredomains
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          - v1alpha4
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - nutanixclusters
-          - nutanixmachines
-          - nutanixmachinetemplates
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmachinepools
-          - awsmachines
-          - awsmachinetemplates
-          - awsmanagedmachinepools
-          - rosanetworks
-          - rosaroleconfigs
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsclustercontrolleridentities
-          - awsclusterroleidentities
-          - awsclusters
-          - awsclusterstaticidentities
-          - awsclustertemplates
-          - openstackclusters
-          - openstackclustertemplates
-          - openstackmachines
-          - openstackmachinetemplates
-          - vsphereclusteridentities
-          - vsphereclusters
-          - vsphereclustertemplates
-        - apiGroups:
-          - karpenter.hypershift.openshift.io
-          apiVersions:
-          - v1
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - openshiftec2nodeclasses
-        - apiGroups:
-          - karpenter.k8s.aws
-          apiVersions:
-          - v1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - ec2nodeclasses
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Fail
-        sideEffects: None
-        timeoutSeconds: 10
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /validate
-            port: 443
-      - name: probe.keelhook.io
-        rules:
-        - apiGroups:
-          - ''
-          apiVersions:
-          - v1
-          resources:
-          - configmaps
-          operations:
-          - CREATE
-        namespaceSelector:
-          matchLabels:
-            kubernetes.io/metadata.name: default
-        objectSelector:
-          matchLabels:
-            keelhook.io/probe: 2d671a78dae474bb
-        matchConditions:
-        - name: probe
-          expression: request.dryRun && object.data.call == 'true'
-        failurePolicy: Fail
-        sideEffects: None
-        timeoutSeconds: 5
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /validate
-            port: 443
-      - *id003
-      MutatingWebhookConfiguration:
-      - name: mutate.keelhook.io
-        rules:
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - metal3clusters
-          - metal3datas
-          - metal3machines
-          - metal3remediationtemplates
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          resources:
-          - awsmachines
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Fail
-        sideEffects: NoneOnDryRun
-        timeoutSeconds: 10
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /mutate
-            port: 443
-      - name: probe.keelhook.io
-        rules:
-        - apiGroups:
-          - ''
-          apiVersions:
-          - v1
-          resources:
-          - configmaps
-          operations:
-          - CREATE
-        namespaceSelector:
-          matchLabels:
-            kubernetes.io/metadata.name: default
-        objectSelector:
-          matchLabels:
-            keelhook.io/probe: e27ea4f16a8292d3
-        matchConditions:
-        - name: probe
-          expression: request.dryRun && object.data.call == 'true'
-        failurePolicy: Fail
-        sideEffects: None
-        timeoutSeconds: 5
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /mutate
-            port: 443
-    observe:
-      ValidatingWebhookConfiguration:
-      - name: validate.keelhook.io
-        rules:
-        - apiGroups:
-          - cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - clusterclasses
-          - clusters
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanetemplates
-          - rosacontrolplanes
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanes
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1alpha1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - openstackclusteridentities
-          - openstackfloatingippools
-          - openstackservers
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - azureclusteridentities
-          - azureclusters
-          - azureclustertemplates
-          - azuremanagedcontrolplanes
-          - azuremanagedcontrolplanetemplates
-          - metal3clusters
-          - metal3clustertemplates
-          - metal3dataclaims
-          - metal3datas
-          - metal3datatemplates
-          - metal3machines
-          - metal3machinetemplates
-          - metal3remediations
-          - metal3remediationtemplates
-          - nutanixclustertemplates
-          - nutanixfailuredomains
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta1
-          - v1alpha4
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - nutanixclusters
-          - nutanixmachines
-          - nutanixmachinetemplates
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmachinepools
-          - awsmachines
-          - awsmachinetemplates
-          - awsmanagedmachinepools
-          - rosanetworks
-          - rosaroleconfigs
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - v1beta2
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsclustercontrolleridentities
-          - awsclusterroleidentities
-          - awsclusters
-          - awsclusterstaticidentities
-          - awsclustertemplates
-          - openstackclusters
-          - openstackclustertemplates
-          - openstackmachines
-          - openstackmachinetemplates
-          - vsphereclusteridentities
-          - vsphereclusters
-          - vsphereclustertemplates
-        - apiGroups:
-          - karpenter.hypershift.openshift.io
-          apiVersions:
-          - v1
-          - v1beta1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - openshiftec2nodeclasses
-        - apiGroups:
-          - karpenter.k8s.aws
-          apiVersions:
-          - v1
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - ec2nodeclasses
-        matchPolicy: Equivalent
-        matchConditions:
-        - name: more-than-removing-finalizers
-          expression: '!(request.operation == ''UPDATE'' && has(oldObject.metadata.finalizers) && (!has(object.metadata.finalizers) || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers) && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers))) && size(object) == size(oldObject) && object.all(k, k == ''metadata'' || (k in oldObject && object[k] == oldObject[k])) && [object.metadata, oldObject.metadata].all(side, side.all(k, k in [''finalizers'', ''managedFields'', ''generation'', ''resourceVersion''] || (k in object.metadata && k in oldObject.metadata && object.metadata[k] == oldObject.metadata[k]))))'
-        failurePolicy: Ignore
-        sideEffects: None
-        timeoutSeconds: 3
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /observe
-            port: 443
-      - name: probe.keelhook.io
-        rules:
-        - apiGroups:
-          - ''
-          apiVersions:
-          - v1
-          resources:
-          - configmaps
-          operations:
-          - CREATE
-        namespaceSelector:
-          matchLabels:
-            kubernetes.io/metadata.name: default
-        objectSelector:
-          matchLabels:
-            keelhook.io/probe: 5bda9163eb5bc5c9
-        matchConditions:
-        - name: probe
-          expression: request.dryRun && object.data.call == 'true'
-        failurePolicy: Ignore
-        sideEffects: None
-        timeoutSeconds: 5
-        admissionReviewVersions:
-        - v1
-        clientConfig:
-          service:
-            namespace: keelhook-system
-            name: keelhook
-            path: /observe
-            port: 443
-      - *id008
+ruleIds:
+- class-namespace
+- class-patch-path
+- class-template-namespace
+- cluster-reference-namespace
+- data-template-missing
+- data-template-other-cluster
+- default-on-mapped-host
+- deprecated-version
+- domain-without-entry
+- failure-domain-annotation
+- failure-domain-annotation-ignored
+- failure-domain-annotation-quotes
+- failure-domain-count
+- failure-domain-default
+- failure-domain-has-hosts
+- failure-domain-name
+- failure-domain-namespace
+- failure-domain-reference
+- failure-domain-template-exists
+- failure-domain-unique
+- foreign-field
+- host-namespace
+- identity-allowed
+- identity-contract
+- identity-controller-name
+- identity-cycle
+- identity-exists
+- identity-narrowed
+- identity-open
+- identity-reference
+- identity-secret
+- identity-selector
+- imds-disabled-endpoint
+- imds-empty-block
+- imds-endpoint-off
+- imds-hop-limit
+- imds-keys
+- imds-many-hops
+- imds-optional-tokens
+- imds-policy-hops
+- imds-policy-tokens
+- imds-tags
+- imds-values
+- left-behind-by-move
+- machine-held
+- machine-template-edited
+- metal3-bond-members
+- metal3-bond-option
+- metal3-bond-parameter
+- metal3-checksum
+- metal3-claim-template
+- metal3-cluster-domains
+- metal3-data-immutable
+- metal3-data-index
+- metal3-data-name
+- metal3-data-namespace
+- metal3-data-template-cluster
+- metal3-data-template-namespace
+- metal3-default-routes
+- metal3-dhcp-routes
+- metal3-endpoint
+- metal3-endpoint-host
+- metal3-host-interface
+- metal3-host-selector
+- metal3-image
+- metal3-image-scheme
+- metal3-interface-name
+- metal3-link-mac
+- metal3-link-mac-sources
+- metal3-link-reference
+- metal3-mac-hyphens
+- metal3-machine-domain
+- metal3-machine-values
+- metal3-metadata-pool-kind
+- metal3-metadata-unrendered
+- metal3-name-servers
+- metal3-network-pool
+- metal3-oci-checksum
+- metal3-pool-exists
+- metal3-pool-kind
+- metal3-pool-name
+- metal3-pool-shared
+- metal3-remediation
+- metal3-route-prefix
+- metal3-secret-namespace
+- metal3-shared-card
+- metal3-stacked-vlan
+- metal3-unique-keys
+- metal3-v1beta1-timeout
+- metal3-v1beta2-keys
+- metal3-v1beta2-limits
+- no-cluster-label
+- nutanix-boot
+- nutanix-bootstrap-namespace
+- nutanix-devices
+- nutanix-endpoint-host
+- nutanix-failure-domain-name
+- nutanix-failure-domains
+- nutanix-gpu-type
+- nutanix-identifier
+- nutanix-namespace
+- nutanix-placeholder
+- nutanix-prism-central
+- nutanix-sizes
+- nutanix-subnets
+- nutanix-trust-bundle
+- packed-notes
+- repeated-key
+- schema
+- unknown-field
+- well-formed

@@ -83,6 +83,9 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 {{ include "keelhook.metadata" (list . "keelhook") }}
+  annotations:
+    # This copy outlasts the webhook configurations.
+    keelhook.io/install: {{ include "keelhook.installRecord" . | quote }}
 data:
   config.yaml: |
     {{- merge (dict "apiVersion" "keelhook.io/v1" "kind" "Configuration") .Values.configuration | toYaml | nindent 4 }}

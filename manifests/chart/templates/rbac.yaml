@@ -11,11 +11,6 @@ kind: ServiceAccount
 
 {{- /* Without cert-manager, the replicas keep the Secret and every caBundle themselves. */}}
 {{- if not .Values.certManager.enabled }}
-  {{- $rules = append $rules (dict
-    "apiGroups" (list "admissionregistration.k8s.io")
-    "resources" (list "mutatingwebhookconfigurations" "validatingwebhookconfigurations")
-    "resourceNames" (list "keelhook")
-    "verbs" (list "get" "patch")) }}
   {{- $secret := dict
     "apiGroups" (list "")
     "resources" (list "secrets")

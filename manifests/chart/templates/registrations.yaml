@@ -1,66 +1,45 @@
-{{- if and .Values.observe .Values.conversion }}
-  {{- fail "a converter cannot fail open, so observe and conversion exclude each other" }}
-{{- end }}
-
-{{- /* Where nothing can be looked up, as under `helm template`, the newest CRDs are assumed. */}}
-{{- $generation := "newest" }}
-{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "metal3machines.infrastructure.cluster.x-k8s.io" }}
-  {{- $served := list }}
-  {{- range .spec.versions }}
-    {{- if .served }}{{ $served = append $served .name }}{{ end }}
-    {{- $status := dig "properties" "status" dict .schema.openAPIV3Schema }}
-    {{- if and .storage $status.properties (not $status.properties.failureDomain) }}
-      {{- $generation = "withoutStatusField" }}
-    {{- end }}
-  {{- end }}
-  {{- if and (has "v1beta1" $served) (not (has "v1beta2" $served)) }}
-    {{- $generation = "onlyV1beta1" }}
-  {{- end }}
-{{- end }}
-
-{{- /* A webhook that an upgrade adds would refuse writes until a replica gave it the caBundle. */}}
-{{- $caBundle := "" }}
+{{- /* What the replicas derive the webhooks from. */}}
+{{- define "keelhook.installRecord" -}}
+{{- $record := dict "version" 2 "mode" (ternary "observe" "enforce" .Values.observe) "conversion" .Values.conversion }}
+{{- $_ := set $record "extraKinds" (.Values.configuration.extraKinds | default list) }}
+{{- with .Values.namespaceSelector }}{{ $_ := set $record "namespaceSelector" . }}{{ end }}
+{{- if ne (int .Values.service.port) 443 }}{{ $_ := set $record "port" (int .Values.service.port) }}{{ end }}
+{{- /* Webhooks that an earlier chart wrote hold its selector, which is no other manager's. */}}
 {{- with lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "keelhook" }}
-  {{- range .webhooks }}{{ $caBundle = .clientConfig.caBundle | default $caBundle }}{{ end }}
-  {{- $injected := hasKey (.metadata.annotations | default dict) "cert-manager.io/inject-ca-from" }}
-  {{- if and $caBundle (ne $injected $.Values.certManager.enabled) }}
+  {{- $annotations := .metadata.annotations | default dict }}
+  {{- $live := get $annotations "keelhook.io/install" | default "{}" | fromJson }}
+  {{- if eq (int $live.version) 1 }}
+    {{- with $live.namespaceSelector }}{{ $_ := set $record "replacedSelector" . }}{{ end }}
+  {{- else if not (hasKey $annotations "keelhook.io/filled") }}
+    {{- with $live.replacedSelector }}{{ $_ := set $record "replacedSelector" . }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- toJson $record }}
+{{- end }}
+
+{{- range $kind := list "ValidatingWebhookConfiguration" "MutatingWebhookConfiguration" }}
+  {{- $live := lookup "admissionregistration.k8s.io/v1" $kind "" "keelhook" }}
+  {{- $injected := hasKey (dig "metadata" "annotations" dict $live) "cert-manager.io/inject-ca-from" }}
+  {{- if and $live.webhooks (ne $injected $.Values.certManager.enabled) }}
     {{- fail "a change of CA would fail requests; uninstall first to change certManager.enabled" }}
   {{- end }}
-{{- end }}
-
-{{- /* What `keelhook status` expects to find. */}}
-{{- $record := dict "version" 1 "conversion" .Values.conversion "extraKinds" (.Values.configuration.extraKinds | default list) }}
-{{- with .Values.namespaceSelector }}{{ $_ := set $record "namespaceSelector" . }}{{ end }}
-
-{{- $catalog := .Files.Get "files/catalog.yaml" | fromYaml }}
-{{- range $kind, $webhooks := index $catalog.registrations $generation (ternary "observe" "enforce" .Values.observe) }}
-  {{- range $webhook := $webhooks }}
-    {{- $_ := set .clientConfig.service "namespace" $.Release.Namespace }}
-    {{- $_ := set .clientConfig.service "port" (int $.Values.service.port) }}
-    {{- with $caBundle }}{{ $_ := set $webhook.clientConfig "caBundle" . }}{{ end }}
-    {{- if and $.Values.namespaceSelector (ne .name "probe.keelhook.io") }}
-      {{- $_ := set . "namespaceSelector" $.Values.namespaceSelector }}
-    {{- end }}
-    {{- if eq .name "validate.keelhook.io" }}
-      {{- range $record.extraKinds }}
-        {{- $rule := dict "apiGroups" (list .group) "apiVersions" .versions "operations" (list "CREATE" "UPDATE") "resources" (list .plural) }}
-        {{- $_ := set $webhook "rules" (append $webhook.rules $rule) }}
-      {{- end }}
-    {{- end }}
-  {{- end }}
-  {{- $annotations := dict }}
-  {{- if eq $kind "ValidatingWebhookConfiguration" }}
-    {{- $_ := set $annotations "keelhook.io/install" (toJson $record) }}
-  {{- end }}
-  {{- if $.Values.certManager.enabled }}
-    {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/keelhook" $.Release.Namespace) }}
-  {{- end }}
 ---
+# The replicas fill in the webhooks, once the API server reaches them.
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ $kind }}
 {{ include "keelhook.clusterMetadata" (list $ "keelhook") }}
-  {{- with $annotations }}
-  annotations: {{- toYaml . | nindent 4 }}
+  annotations:
+    keelhook.io/install: {{ include "keelhook.installRecord" $ | quote }}
+    {{- if $.Values.certManager.enabled }}
+    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/keelhook
+    {{- end }}
+  {{- /* Helm removes what it owns and no longer renders. So webhooks that an earlier chart gave it
+  are rendered as they stand, until the replicas have taken them off its hands. */}}
+  {{- $owned := false }}
+  {{- range dig "metadata" "managedFields" list $live }}
+    {{- if and (hasPrefix "helm" .manager) (hasKey .fieldsV1 "f:webhooks") }}{{ $owned = true }}{{ end }}
   {{- end }}
-webhooks: {{- toYaml $webhooks | nindent 2 }}
+  {{- if $owned }}
+webhooks: {{- toYaml $live.webhooks | nindent 2 }}
+  {{- end }}
 {{- end }}

@@ -1,0 +1,1 @@
+"""The replicas fill in their own webhook configurations, and keep them true."""
