@@ -21,12 +21,13 @@ from bench import (
     cpu,
     instructions,
     migration_scaling,
+    proof_scaling,
     serving,
     workload,
 )
 from keelhook.objects.errors import UserError
 
-PARTS = ("cpu", "instructions", "serving", "costly", "cluster", "files")
+PARTS = ("cpu", "instructions", "serving", "costly", "cluster", "files", "proof")
 TARGETS = {
     "admission": (1.6, "the floor"),
     "conversion": (1.6, "the floor"),
@@ -41,10 +42,11 @@ def loopback_url(url: str) -> str:
     return url.rstrip("/")
 
 
-def main() -> None:
+def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
     parser.add_argument("--rounds", type=int, default=25, help="of the CPU comparison")
+    parser.add_argument("--sites", type=int, default=proof_scaling.SITES, help="of the proof")
     parser.add_argument("--peer", type=loopback_url, metavar="URL", help="a running webhook")
     parser.add_argument("--peer-pid", type=int, metavar="N", help="the peer's process")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the CPU comparison")
@@ -53,6 +55,11 @@ def main() -> None:
         parser.error("--peer and --peer-pid go together")
     if options.peer and not psutil.pid_exists(options.peer_pid):
         parser.error(f"there is no process {options.peer_pid}")
+    return options
+
+
+def main() -> None:
+    options = _options()
     peer = (options.peer, options.peer_pid) if options.peer else None
 
     sys.stdout.reconfigure(line_buffering=True)
@@ -79,6 +86,8 @@ def main() -> None:
                     check_scaling.run(Path(scratch))
                     conversion_scaling.run()
                     migration_scaling.run(Path(scratch))
+                case "proof":
+                    proof_scaling.run(Path(scratch), options.sites)
     if ratios:
         _print_ratios(ratios)
 

@@ -1,5 +1,6 @@
-"""Time and peak memory of `keelhook convert --all --write`, start-up included, as input grows."""
+"""Time and peak memory of `keelhook convert --write`, start-up included, as input grows."""
 
+import os
 import resource
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from bench.check_scaling import MEASURE
 from keelhook.objects.errors import UserError
+from keelhook.tools.sandbox.binaries import find_programs
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "v1beta1-cluster.yaml"
 CLASS = Path(__file__).with_name("v1beta1-class.yaml")
@@ -104,14 +106,20 @@ def write_fleet(folder: Path, example: str, count: int) -> None:
             count -= text.count("---\n") + 1
 
 
+def kustomize_first() -> None:
+    """Puts it on PATH, from conda-forge if need be, so that kubectl is not used in its place."""
+    program = find_programs(["kustomize"], ["kustomize>=5"], "kustomize")["kustomize"]
+    os.environ["PATH"] = f"{program.parent}{os.pathsep}{os.environ['PATH']}"
+
+
 def measure(folder: Path) -> tuple[float, float, float]:
     """Seconds of CPU, seconds on the clock, and megabytes."""
-    arguments = ["convert", "--to=v1beta2", "--all", "--write", str(folder)]
+    arguments = ["convert", "--to=v1beta2", "--write", str(folder)]
     command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "keelhook.tools", *arguments]
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    expected = (": converted", "change them here too")
+    expected = (": converted", "change them here too", " builds")
     complaints = [line for line in done.stderr.splitlines() if not line.endswith(expected)]
     if complaints or any("v1beta1" in path.read_text() for path in folder.rglob("*.yaml")):
         raise UserError(f"convert did not finish the job: {complaints[:3]}")
@@ -120,7 +128,8 @@ def measure(folder: Path) -> tuple[float, float, float]:
 
 
 def run(scratch: Path) -> None:
-    print(f"\n`keelhook convert --all --write`: the aim is {MOST_SECONDS} s, {MOST_MEGABYTES} MB")
+    kustomize_first()
+    print(f"\n`keelhook convert --write`: the aim is {MOST_SECONDS} s, {MOST_MEGABYTES} MB")
     for number, (layout, count) in enumerate(CASES):
         folder = scratch / f"clusters-{number}"
         write(folder, layout, count)

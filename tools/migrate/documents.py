@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from keelhook.objects.paths import Json, items_at
 from keelhook.objects.variables import holds_variable
 from keelhook.tools.migrate.classes import ClassPatches
 from keelhook.tools.migrate.kustomize import KustomizeTrees
-from keelhook.tools.migrate.migration import Migration, Outcome, served_kinds
+from keelhook.tools.migrate.migration import Migration, Outcome
 from keelhook.tools.migrate.objects import as_written, convert_object
 from keelhook.tools.migrate.overrides import Overrides
 from keelhook.webhooks.engine import Engine
@@ -32,21 +32,29 @@ class Migrator:
         everything: Iterable[Document],
         partial: bool = False,
         *,
-        registry: Registry | None = None,
+        registry: Registry,
         engine: Engine | None = None,
         files: Mapping[Path, Sequence[Document]] | None = None,
+        folders: Sequence[Path] = (),
         patches: bool = False,
     ) -> None:
-        """`everything` holds all documents of the run, and `files` says where they are."""
-        tables = (registry or served_kinds()).towards(target.rpartition("/")[2])
+        """`everything` holds all documents of the run, and `files` says where they are.
+
+        `folders` are those with a kustomization.
+        """
+        tables = registry.towards(target.rpartition("/")[2])
         self._run = run = Migration(target, partial, registry=tables, is_patch=patches)
         self._engine = engine
         self._tables = {table.kind: table for table in run.registry}
         self._kind_names = re.compile(rf"\b(?:{'|'.join(self._tables)})\b")
-        self._trees = KustomizeTrees(run, files or {}, self._convert_value)
         documents = list(everything)
+        self._trees = KustomizeTrees(run, documents, files or {}, folders, self._convert_value)
         self._overrides = Overrides(documents, files or {})
-        self._classes = ClassPatches(run, documents, self._convert_value, files)
+        self._classes = ClassPatches(documents, self._convert_value, files)
+
+    @property
+    def going_up(self) -> bool:
+        return self._run.going_up
 
     def migrate(self, document: Document) -> tuple[Any, Migration]:
         """The document's new value. The old one is not changed."""
@@ -59,9 +67,13 @@ class Migrator:
             migration.report(Outcome.WARNING, (), f"a line holds only a ${{VARIABLE}}; {message}")
         return wanted, migration
 
-    def tree_of(self, path: Path) -> Path:
-        """The same for all files that must be written together, or not at all."""
-        return self._trees.tree_of(path)
+    def migrate_build(self, documents: Sequence[Document]) -> Iterator[tuple[Any, Migration]]:
+        """The objects of one build, converted as if they were all that the run had been given."""
+        run = self._run
+        alone = Migrator(
+            run.target, documents, run.partial, registry=run.registry, engine=self._engine
+        )
+        return map(alone.migrate, documents)
 
     def _convert_value(self, value: Any, migration: Migration) -> Any:
         return self._visit(value, (), migration)

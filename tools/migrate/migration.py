@@ -1,12 +1,11 @@
 """What converting one document has found out, apart from the new value."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache
 from typing import Any, NamedTuple
 
-from keelhook.conversion import Registry, Table, built_in_registry
+from keelhook.conversion import Registry, Table
 from keelhook.conversion.remarks import OverriddenField
 from keelhook.objects.documents.document import FieldPath
 from keelhook.objects.paths import Json
@@ -20,11 +19,11 @@ class Outcome(StrEnum):
     BY_HAND = "convert by hand"
     #: It was converted, but the result will not be accepted.
     REFUSED = "will be refused"
+    #: The real Kustomize builds other objects from the result. Nothing overrides this.
+    DIFFERS = "builds differently"
+    NOT_PROVED = "not proved"
+    #: The only one that does not hold a file back.
     WARNING = "warning"
-
-    @property
-    def holds_file_back(self) -> bool:
-        return self in (Outcome.LOST, Outcome.BY_HAND)
 
 
 class Problem(NamedTuple):
@@ -32,12 +31,6 @@ class Problem(NamedTuple):
     #: In the document as it was written.
     path: FieldPath
     message: str
-
-
-@cache
-def served_kinds() -> Registry:
-    """The kinds that are converted when the caller names none."""
-    return built_in_registry().installable()
 
 
 @dataclass(slots=True)
@@ -52,15 +45,15 @@ class Migration:
     moves: dict[FieldPath, FieldPath] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     #: The kinds to convert.
-    registry: Registry = field(default_factory=served_kinds)
+    registry: Registry = field(kw_only=True)
     #: An absent field means "unchanged", so conversion must add no zero or filler.
     is_patch: bool = False
     #: Each apiVersion and kind to which this document's references must keep pointing.
     pinned: set[tuple[str, str]] = field(default_factory=set)
     #: For an object that an overlay has changed: that object as its file has it.
     as_written: Json | None = None
-    #: For a ClusterClass in a Kustomize build: the build's templates, by kind and name.
-    templates: Mapping[tuple[str, str], Json] = field(default_factory=dict)
+    #: An overlay changes the document's objects, so only a build shows what will be refused.
+    is_overlaid: bool = False
     #: For a field of an object that overrode another: what to set there, or None if it is so.
     what_to_set: Callable[[Json, OverriddenField], str | None] = what_to_set_unseen
 

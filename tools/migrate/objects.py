@@ -33,7 +33,8 @@ def convert_object(
     converted = convert_fields(obj, at, migration)
     # What is left to a person is not in its final form yet, so its refusal would be no news.
     told = {each.path for each in migration.problems[earlier:] if each.outcome is Outcome.BY_HAND}
-    for path, message in _refusals(table, converted, migration, engine or _built_in_engine()):
+    refusals = _refusals(table, converted, migration, engine or _built_in_engine())
+    for path, message in () if migration.is_overlaid else refusals:
         where = (*at, *as_written(table, path, obj, converted))
         if where not in told:
             told.add(where)

@@ -1,14 +1,9 @@
-"""Converted text as one stream, as a diff, or in its file's place."""
+"""Converted text as one stream, or as a diff."""
 
-import contextlib
-import os
 import re
-import stat
-import tempfile
 from bisect import bisect
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
-from pathlib import Path
 
 from keelhook.objects.documents.events import looks_like_json
 from keelhook.objects.documents.reader import Source, read_source
@@ -85,25 +80,3 @@ class _NearbyMatcher(SequenceMatcher[str]):
                     break
             old, new = old + first.a, new + first.b
         return [*blocks, Match(len(before), len(after), 0)]
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """All of it or nothing, behind any symbolic link, with the same mode. Raises OSError."""
-    path = path.resolve()
-    status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        raise OSError(0, "Not a regular file")
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".keelhook-")
-    draft = Path(name)
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        # Only root may give a file away, and Windows has no such call.
-        with contextlib.suppress(PermissionError, AttributeError):
-            os.chown(draft, status.st_uid, status.st_gid)
-        draft.chmod(stat.S_IMODE(status.st_mode))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from keelhook.webhooks.rules.versions.deprecated import (
     is_deprecated,
 )
 
-_NOT_ASKED = f"these still use {DEPRECATED}; add --all to convert them"
+_NOT_ASKED = f"these still use {DEPRECATED}; leave --only out to convert them"
 _NO_TABLE = (
     f"these still use {DEPRECATED}, and Keelhook cannot convert them; "
     "move each once its provider has a newer version"
@@ -44,6 +44,10 @@ class Remaining:
             self._counts[reason][kind, api_version] += 1
         elif any(deprecated_references(value, self._known)):
             self._counts[_REFERRING][kind, api_version] += 1
+
+    def left_by_choice(self) -> str:
+        """Empty unless the run was narrowed, and left objects that it could have converted."""
+        return _NOT_ASKED if self._counts[_NOT_ASKED] else ""
 
     def note_unreadable(self, path: Path) -> None:
         """If the file is a Helm chart's template, the run ends with advice for that chart."""

@@ -1,172 +1,244 @@
-"""`keelhook convert`: read files, convert them, and deliver the results."""
+"""`keelhook convert`: plan the edits, prove them, and only then write."""
 
+import os
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from keelhook.conversion import Registry
 from keelhook.objects.documents.reader import Document, ReadError, Source, read_source
-from keelhook.objects.documents.sources import Input, find_inputs
-from keelhook.objects.fields import Field
-from keelhook.tools.files.editing.editor import CannotEdit, Change, edit
+from keelhook.objects.documents.sources import STDIN, Input, find_inputs
+from keelhook.objects.errors import UserError
+from keelhook.tools.kustomize.kustomizations import (
+    KUSTOMIZATION_NAMES,
+    find_kustomizations,
+    kustomization_in,
+    real,
+)
+from keelhook.tools.kustomize.runner import BuildOptions
 from keelhook.tools.migrate.documents import Migrator
-from keelhook.tools.migrate.kustomize.files import KUSTOMIZATION_NAMES
 from keelhook.tools.migrate.migration import Outcome
-from keelhook.tools.migrate.output import in_stream, replace_file, unified_diff
+from keelhook.tools.migrate.output import in_stream, unified_diff
+from keelhook.tools.migrate.outsiders import find_outsiders
+from keelhook.tools.migrate.plan import PlannedFile, Trees, convert_text, finding
+from keelhook.tools.migrate.proof import Proof
 from keelhook.tools.migrate.remaining import Remaining
+from keelhook.tools.migrate.writing import NotWritten, interrupted_writes, recover, write_tree
 from keelhook.tools.report.model import Place, Report, ReportedFinding
 from keelhook.tools.report.output import tell
 from keelhook.tools.report.safe import printable
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.model.verdict import Severity
-
-_CANNOT_EDIT = "this document's layout cannot be edited safely, so the file is left as it is"
+from keelhook.webhooks.model.wording import nearest, quote
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ConvertOptions:
     #: The version to convert to.
     target: str
-    #: Also convert the kinds whose converter in a cluster is not Keelhook.
-    all_kinds: bool = False
+    #: API groups and kinds. With none, every kind is converted.
+    only: Sequence[str] = ()
     write: bool = False
     diff: bool = False
     force: bool = False
     partial: bool = False
     exclude: Sequence[str] = ()
-
-
-def convert_text(
-    source: Source,
-    documents: Sequence[Document],
-    migrator: Migrator,
-    remaining: Remaining | None = None,
-    file: str = "",
-) -> tuple[str, list[ReportedFinding]]:
-    changes, problems = [], []
-    for document in documents:
-        wanted, migration = migrator.migrate(document)
-        if remaining and migration.going_up:
-            remaining.count(wanted)
-        changes.append(Change(document, wanted, migration.moves))
-        for outcome, path, message in migration.problems:
-            text = f"{Field.of(path)}: {message}" if path else message
-            problems.append((document.locate(path), outcome, text))
-    try:
-        text = edit(source, changes)
-    except CannotEdit as error:
-        text = source.text
-        problems.append((error.document.locate(()), Outcome.BY_HAND, _CANNOT_EDIT))
-    return text, [
-        _finding(Place(file, *at), outcome, what) for at, outcome, what in sorted(problems)
-    ]
-
-
-def _finding(place: Place, outcome: Outcome, message: str) -> ReportedFinding:
-    severity = Severity.WARN if outcome is Outcome.WARNING else Severity.DENY
-    return ReportedFinding("", severity, message, place=place, label=outcome)
+    builds: BuildOptions = field(default_factory=BuildOptions)
 
 
 def convert_paths(
     paths: Sequence[Path], options: ConvertOptions, registry: Registry, engine: Engine
 ) -> Report:
     """Each finding is shown as it is made."""
-    report = Report()
-    inputs = find_inputs(paths, options.exclude)
-    remaining = Remaining(registry)
-    # All are read first, since a ClusterClass and its templates may be in different files.
-    files = [(given, *read) for given in inputs if (read := _read(given, remaining, report))]
-    by_path = {given.path: documents for given, _, documents in files}
-    everything = [document for documents in by_path.values() for document in documents]
-    migrator = Migrator(
-        options.target,
-        everything,
-        options.partial,
-        registry=registry if options.all_kinds else registry.installable(),
-        engine=engine,
-        files=by_path,
-        patches=options.partial,
-    )
-    changed: list[tuple[Input, bytes]] = []
-    held_back: list[Input] = []
-    for index, (given, source, documents) in enumerate(files):
-        text, problems = convert_text(source, documents, migrator, remaining, given.name)
-        for problem in problems:
-            tell(report, problem)
-        if options.diff:
+    chosen = _narrowed(registry, options.only)
+    run = _Run(paths, options, registry)
+    migrator = run.plan(chosen, engine)
+    proof = Proof(run.files, run.folders, run.trees)
+    if options.write or options.diff:
+        run.hold_for_outsiders(proof)
+    run.prove(proof, migrator)
+    if options.write:
+        run.write(proof)
+    run.sum_up(proof)
+    return run.report
+
+
+def _narrowed(registry: Registry, only: Sequence[str]) -> Registry:
+    names = {name.casefold(): name for table in registry for name in (table.group, table.kind)}
+    for name in only:
+        if name.casefold() not in names:
+            guess = nearest(name, names.values())
+            hint = f"did you mean {quote(guess)}?" if guess else "write a kind, or its API group"
+            raise UserError(f"--only: {quote(name)} is nothing that Keelhook converts; {hint}")
+    wanted = {names[name.casefold()] for name in only}
+    return Registry(it for it in registry if not only or wanted & {it.group, it.kind})
+
+
+class _Run:
+    def __init__(self, paths: Sequence[Path], options: ConvertOptions, known: Registry) -> None:
+        self._options, self._remaining = options, Remaining(known)
+        self.report, self.trees = Report(), Trees(force=options.force)
+        self.folders = find_kustomizations([it for it in paths if it != STDIN], options.exclude)
+        #: By real path.
+        self._inputs = {real(given.path): given for given in find_inputs(paths, options.exclude)}
+        self.files: dict[Path, PlannedFile] = {}
+        #: A kustomization that cannot be read may build on any file.
+        self._holds_all: ReportedFinding | None = None
+        #: By the real path of the file: what has been said about it.
+        self._told: dict[Path, list[ReportedFinding]] = defaultdict(list)
+        # One that is named `Kustomization` has no suffix by which it would be found.
+        for path in filter(None, map(kustomization_in, self.folders)):
+            self._inputs.setdefault(real(path), Input(path, named=False))
+        self._recover()
+
+    def plan(self, registry: Registry, engine: Engine) -> Migrator:
+        """Converts every file in memory, and prints the result or the diff."""
+        options = self._options
+        # All are read first, since a ClusterClass and its templates may be in different files.
+        read = {path: each for path in self._inputs if (each := self._read(path))}
+        by_path = {self._inputs[path].path: documents for path, (_, documents) in read.items()}
+        migrator = Migrator(
+            options.target,
+            [document for documents in by_path.values() for document in documents],
+            options.partial,
+            registry=registry,
+            engine=engine,
+            files=by_path,
+            folders=self.folders,
+            patches=options.partial,
+        )
+        for path, (source, documents) in read.items():
+            given = self._inputs[path]
+            text, findings, values = convert_text(source, documents, migrator, given.name)
+            for value in values if migrator.going_up else ():
+                self._remaining.count(value)
+            for found in findings:
+                self._tell(path, found)
+            self.files[path] = PlannedFile(given, source, documents, text)
+            self._show(self.files[path])
+        sys.stdout.flush()
+        return migrator
+
+    def hold_for_outsiders(self, proof: Proof) -> None:
+        changed = {path for path, file in self.files.items() if file.is_changed} - {real(STDIN)}
+        folders = set(map(real, self.folders))
+        for path, uses in find_outsiders(changed, self._inputs, folders, proof.before):
+            self.trees.link(path, uses)
+            to_add = os.path.relpath(path.parent if path.name in KUSTOMIZATION_NAMES else path)
+            problem = f"this builds on {self._inputs[min(uses)].name}, but is not in this run"
+            message = f"{problem}; add {quote(to_add)} to the command"
+            self._tell(path, finding(Place(os.path.relpath(path), 0), Outcome.BY_HAND, message))
+
+    def prove(self, proof: Proof, migrator: Migrator) -> None:
+        # What a file has drawn, each build of it would draw again.
+        told = {
+            (self.trees.leader_of(path), found.label, found.message.partition(": ")[2])
+            for path, findings in self._told.items()
+            for found in findings
+        }
+        for path, found in proof.run(migrator, self._options.builds):
+            what = found.message.partition(": ")[2]
+            if not what or (self.trees.leader_of(path), found.label, what) not in told:
+                self._tell(path, found)
+
+    def write(self, proof: Proof) -> None:
+        trees = defaultdict(list)
+        for path in self.files:
+            trees[self.trees.leader_of(path)].append(path)
+        for leader, paths in trees.items():
+            changed = {
+                path: self.files[path].given for path in paths if self.files[path].is_changed
+            }
+            if obstacle := self.trees.obstacle(leader) or self._holds_all:
+                for given in changed.values():
+                    _say(f"{given.name}: not written; {_way_on(given, obstacle)}")
+            elif changed:
+                new = {path: proof.after.contents[path] for path in changed}
+                self._write_tree(new, {path: proof.before.contents[path] for path in paths})
+
+    def sum_up(self, proof: Proof) -> None:
+        options = self._options
+        only = "".join(f" --only {name}" for name in options.only)
+        for line in self._remaining.lines(f"--to {options.target}{only}"):
+            _say(line)
+        if message := self._remaining.left_by_choice():
+            self.report.problems.append(ReportedFinding("", Severity.DENY, message))
+        if proof.total:
+            whole = f"{proof.total:,} build{'s' * (proof.total != 1)}"
+            _say(
+                f"proved {whole if proof.proved == proof.total else f'{proof.proved:,} of {whole}'}"
+            )
+
+    def _recover(self) -> None:
+        markers = interrupted_writes(it.parent for it in self._inputs if it != real(STDIN))
+        if markers and not self._options.write:
+            where = os.path.relpath(markers[0].parent)
+            raise UserError(
+                f"a run stopped while it wrote in {where}; --write will finish its work"
+            )
+        for marker in markers:
+            recover(marker)
+        if markers:
+            _say("warning: an earlier run stopped while it wrote, so its tree is converted afresh")
+
+    def _read(self, path: Path) -> tuple[Source, list[Document]] | None:
+        given = self._inputs[path]
+        try:
+            source = given.read()
+            documents = read_source(source)
+        except ReadError as error:
+            place = Place(given.name, error.line, error.column)
+            found = ReportedFinding("", Severity.ERROR, error.message, place=place)
+            self._tell(path, found)
+            self._remaining.note_unreadable(given.path)
+            if given.path.name in KUSTOMIZATION_NAMES and not self._options.force:
+                self._holds_all = self._holds_all or found
+            return None
+        if given.named and not documents:
+            # That is what a failed `kustomize build |` looks like.
+            message = "this is empty, so there is nothing to convert"
+            self._tell(path, finding(Place(given.name), Outcome.WARNING, message))
+        return source, documents
+
+    def _show(self, file: PlannedFile) -> None:
+        source, out = file.source, sys.stdout.buffer
+        if self._options.diff:
             mark = "\ufeff" if source.bom and source.encoding == "utf-8" else ""
-            _print("".join(unified_diff(printable(given.name), mark + source.text, mark + text)))
-        elif not options.write and len(inputs) == 1:
-            sys.stdout.buffer.write(source.encode(text))
-        elif not options.write:
-            _print(in_stream(text, is_first=index == 0))
-        if options.write and text != source.text:
-            changed.append((given, source.encode(text)))
-        if any(Outcome(each.label).holds_file_back for each in problems):
-            held_back.append(given)
-    unread = [given for given in inputs if given.path not in by_path]
-    obstacles = {} if options.force else _obstacles(changed, held_back, unread, migrator)
-    for given, data in changed:
-        _write(given, data, obstacles.get(given), report)
-    sys.stdout.flush()
-    for line in remaining.lines(f"--to {options.target}{' --all' * options.all_kinds}"):
-        _tell(line)
-    return report
+            diff = unified_diff(printable(file.given.name), mark + source.text, mark + file.text)
+            out.write("".join(diff).encode())
+        elif not self._options.write and len(self._inputs) == 1:
+            out.write(source.encode(file.text))
+        elif not self._options.write:
+            out.write(in_stream(file.text, is_first=len(self.files) == 1).encode())
+
+    def _write_tree(self, new: dict[Path, bytes], as_read: dict[Path, bytes]) -> None:
+        try:
+            write_tree(new, as_read)
+        except NotWritten as error:
+            place = Place(self._inputs[error.path].name, 0)
+            what = "cannot be written" if error.path in new else "holds its tree back"
+            found = ReportedFinding("", Severity.ERROR, f"{what}: {error.reason}", place=place)
+            tell(self.report, found)
+            for path in new:
+                if path != error.path:
+                    _say(f"{self._inputs[path].name}: not written; mend {place}, in the same tree")
+        else:
+            for path in new:
+                _say(f"{self._inputs[path].name}: converted")
+
+    def _tell(self, path: Path, found: ReportedFinding) -> None:
+        tell(self.report, found)
+        self.trees.note(path, found)
+        self._told[path].append(found)
 
 
-def _read(
-    given: Input, remaining: Remaining, report: Report
-) -> tuple[Source, list[Document]] | None:
-    try:
-        source = given.read()
-        documents = read_source(source)
-    except ReadError as error:
-        place = Place(given.name, error.line, error.column)
-        tell(report, ReportedFinding("", Severity.ERROR, error.message, place=place))
-        remaining.note_unreadable(given.path)
-        return None
-    if given.named and not documents:
-        # That is what a failed `kustomize build |` looks like.
-        message = "this is empty, so there is nothing to convert"
-        tell(report, _finding(Place(given.name), Outcome.WARNING, message))
-    return source, documents
+def _way_on(given: Input, obstacle: ReportedFinding) -> str:
+    file = obstacle.place.file if obstacle.place else given.name
+    what = "the above" if file == given.name else f"{file}, in the same Kustomize tree"
+    return f"mend {what}" if obstacle.label == Outcome.DIFFERS else f"mend {what}, or use --force"
 
 
-def _obstacles(
-    changed: Sequence[tuple[Input, bytes]],
-    held_back: Sequence[Input],
-    unread: Sequence[Input],
-    migrator: Migrator,
-) -> dict[Input, Input | None]:
-    """For each changed file, the file that keeps it from being written."""
-    by_tree = {migrator.tree_of(given.path): given for given in reversed(held_back)}
-    own = {given: given for given in held_back}
-    # A kustomization that cannot be read may build on any file.
-    for_all = next((given for given in unread if given.path.name in KUSTOMIZATION_NAMES), None)
-    return {
-        given: own.get(given) or by_tree.get(migrator.tree_of(given.path), for_all)
-        for given, _ in changed
-    }
-
-
-def _write(given: Input, data: bytes, obstacle: Input | None, report: Report) -> None:
-    if obstacle:
-        what = "the above" if obstacle == given else f"{obstacle.name}, in the same Kustomize tree"
-        _tell(f"{given.name}: not written; mend {what}, or use --force")
-        return
-    try:
-        replace_file(given.path, data)
-    except OSError as error:
-        message = f"cannot be written: {error.strerror}"
-        tell(report, ReportedFinding("", Severity.ERROR, message, place=Place(given.name, 0)))
-    else:
-        _tell(f"{given.name}: converted")
-
-
-def _print(text: str) -> None:
-    sys.stdout.buffer.write(text.encode())
-
-
-def _tell(line: str) -> None:
+def _say(line: str) -> None:
     print(printable(line), file=sys.stderr)

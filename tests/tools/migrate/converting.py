@@ -4,20 +4,22 @@ from textwrap import dedent, indent
 
 import yaml
 
-from keelhook.conversion import V1BETA1, V1BETA2
+from keelhook.conversion import V1BETA1, V1BETA2, built_in_registry
 from keelhook.objects.documents.reader import Source, parse, read_source
 from keelhook.tools.files.editing.syntax import build
 from keelhook.tools.migrate.documents import Migrator
-from keelhook.tools.migrate.run import convert_text
+from keelhook.tools.migrate.plan import convert_text
 from keelhook.tools.report.text import lines_of
+
+REGISTRY = built_in_registry()
 
 
 def converted(text, target=V1BETA2, partial=True, registry=None):
     """The new text, and what is reported."""
     source = Source(text)
     documents = read_source(source)
-    text, notices = convert_text(
-        source, documents, Migrator(target, documents, partial, registry=registry)
+    text, notices, _ = convert_text(
+        source, documents, Migrator(target, documents, partial, registry=registry or REGISTRY)
     )
     return text, [line.removeprefix(":") for notice in notices for line in lines_of(notice)]
 

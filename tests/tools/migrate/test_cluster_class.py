@@ -1,5 +1,7 @@
 """The patches that a ClusterClass applies to Metal3 templates."""
 
+import json
+
 import pytest
 
 from keelhook.conversion import V1BETA1, V1BETA2
@@ -10,22 +12,38 @@ SPEC = "/spec/template/spec"
 FIRST_PATH = "spec.patches[0].definitions[0].jsonPatches[0].path"
 
 
-def cluster_class(kind, patches, version=V1BETA1):
-    """The patches start on line 12."""
+IMAGE = {"url": "http://a/old", "checksum": "old"}
+
+
+def cluster_class(kind, patches, version=V1BETA1, spec=None):
+    """The patches start on line 12. The class's template follows."""
+    is_new = version == V1BETA2
     head = f"""
-        apiVersion: cluster.x-k8s.io/v1beta1
+        apiVersion: cluster.x-k8s.io/{version.partition("/")[2]}
         kind: ClusterClass
         spec:
-          infrastructure: {{ref: {{apiVersion: {version}, kind: {kind}, name: t}}}}
+          infrastructure: {{{"templateRef" if is_new else "ref"}: {{apiVersion: {version}, kind: {kind}, name: t}}}}
           variables:
-          - {{name: plain, schema: {{openAPIV3Schema: {{properties: {{url: {{}}}}}}}}}}
-          - {{name: full, schema: {{openAPIV3Schema: {{properties: {{format: {{}}}}}}}}}}
+          - {{name: plain, required: true, schema: {{openAPIV3Schema: {{properties: {{url: {{type: string}}}}}}}}}}
+          - {{name: full, required: true, schema: {{openAPIV3Schema: {{properties: {{format: {{type: string}}}}}}}}}}
           patches:
           - definitions:
-            - selector: {{apiVersion: {version}, kind: {kind}}}
+            - selector: {{apiVersion: {version}, kind: {kind}, matchResources: {{infrastructureCluster: true}}}}
               jsonPatches:
-    """
-    return block(head) + block(patches, 6)
+    """  # noqa: E501
+    machine = {
+        "image": IMAGE | {"diskFormat" if is_new else "format": "raw"},
+        "hostSelector": {"matchLabels": {"a": "b"}, "matchExpressions": [{"key": "b"}]},
+    }
+    spec = spec or (
+        machine if kind == MACHINES else {"controlPlaneEndpoint": {"host": "a", "port": 1}}
+    )
+    body = f"metadata: {{name: t}}\nspec: {{template: {{spec: {json.dumps(spec)}}}}}\n"
+    return f"{block(head)}{block(patches, 6)}\n---\n{manifest(kind, body, version)}"
+
+
+def operations_of(text):
+    return values(text)[0]["spec"]["patches"][0]["definitions"][0]["jsonPatches"]
 
 
 BOTH_WAYS = {
@@ -126,9 +144,11 @@ def test_going_down_warns_that_the_flag_gains_an_opposite():
 
 
 def test_another_providers_patches_stay():
-    text = cluster_class("NutanixMachineTemplate", f"- {{op: remove, path: {SPEC}/image/format}}")
+    patch = f"- {{op: remove, path: {SPEC}/image/format}}"
 
-    assert converted(text) == (text, [])
+    text, notices = converted(cluster_class("NutanixMachineTemplate", patch))
+
+    assert (operations_of(text), notices) == (values(patch)[0], [])
 
 
 BY_HAND = {
@@ -147,22 +167,21 @@ BY_HAND = {
     "a template that may print anything": (
         MACHINES,
         "image, valueFrom: {template: '{{ toJson .image }}'}",
-        "its template must print spec.template.spec.image as v1beta2 has it",
+        "its template must print spec.template.spec.image as v1beta2 has it; "
+        "patch each field that differs on its own, from a value or a variable, "
+        "with enabledIf in place of `if`",
     ),
     "a key of a map that becomes a list": (
         CLUSTERS,
         "failureDomains/a, value: {}",
-        f'"{SPEC}/failureDomains/a" leads into a field that differs in v1beta2',
-    ),
-    "an empty value": (
-        MACHINES,
-        "image/format, value: ''",
-        "v1beta2 leaves such a value out; remove the field instead",
+        f'"{SPEC}/failureDomains/a" leads into a field that differs in v1beta2; '
+        "write all of that field in one operation",
     ),
     "a value that would lose something": (
         MACHINES,
         "dataTemplate, value: {name: a, uid: u}",
-        'spec.template.spec.dataTemplate.uid: v1beta2 cannot hold "u", so it is left out',
+        'spec.template.spec.dataTemplate.uid: v1beta2 cannot hold "u", so it is left out; '
+        "then take that field out of the patch",
     ),
 }
 
@@ -172,43 +191,38 @@ def test_a_patch_that_cannot_be_converted_is_left_and_reported(case):
     kind, rest, why = BY_HAND[case]
     patch = f"- {{op: add, path: {SPEC}/{rest}}}"
 
-    assert converted(cluster_class(kind, patch)) == (
-        cluster_class(kind, patch, V1BETA2),
-        [f"12:19: convert by hand: {FIRST_PATH}: this patch is left as it is: {why}"],
-    )
+    text, notices = converted(cluster_class(kind, patch))
 
-
-def with_template(kind, patch, spec):
-    template = f"metadata: {{name: t}}\nspec: {{template: {{spec: {spec}}}}}\n"
-    text, notices = converted(f"{cluster_class(kind, patch)}\n---\n{manifest(kind, template)}")
-    return values(text)[0]["spec"]["patches"][0]["definitions"][0]["jsonPatches"][0], notices
-
-
-@pytest.mark.parametrize(("placeholder", "op"), [("''", "add"), ("old", "replace")])
-def test_replace_becomes_add_where_the_template_loses_its_placeholder(placeholder, op):
-    patch = f"- {{op: replace, path: {SPEC}/providerID, value: a}}"
-
-    operation, notices = with_template(MACHINES, patch, f"{{providerID: {placeholder}}}")
-
-    assert (operation["op"], notices) == (op, [])
-
-
-def test_a_patch_whose_parent_leaves_the_template_is_reported():
-    patch = f"- {{op: add, path: {SPEC}/image/url, value: 'http://a/b'}}"
-
-    _, notices = with_template(MACHINES, patch, "{image: {url: ''}}")
-
+    assert operations_of(text) == values(patch)[0]
     assert notices == [
-        f"12:19: convert by hand: {FIRST_PATH}: this patch is left as it is: it needs "
-        f"spec.template.spec.image, which the {MACHINES} no longer has in v1beta2; "
-        "give the template a value there"
+        f"12:19: convert by hand: {FIRST_PATH}: this patch is left as it is: {why}. "
+        f"Until then, the class reads each {kind} as v1beta1"
     ]
 
 
-def test_a_removal_of_a_field_that_the_target_lacks_is_reported():
-    old = cluster_class(MACHINES, f"- {{op: remove, path: {SPEC}/dataTemplate/uid}}")
+@pytest.mark.parametrize(("placeholder", "op"), [("", "add"), ("old", "replace")])
+def test_replace_becomes_add_where_the_template_loses_its_placeholder(placeholder, op):
+    patch = f"- {{op: replace, path: {SPEC}/providerID, value: a}}"
 
-    assert converted(old)[1] == [
-        f"12:22: convert by hand: {FIRST_PATH}: this patch is left as it is: "
-        f'v1beta2 has no "{SPEC}/dataTemplate/uid"'
+    text, notices = converted(cluster_class(MACHINES, patch, spec={"providerID": placeholder}))
+
+    assert (operations_of(text)[0]["op"], notices) == (op, [])
+
+
+def test_a_patch_that_empties_a_field_becomes_its_removal():
+    patch = f"- {{op: add, path: {SPEC}/image/format, value: ''}}"
+
+    text, notices = converted(cluster_class(MACHINES, patch))
+
+    assert operations_of(text) == [{"op": "remove", "path": f"{SPEC}/image/diskFormat"}]
+    assert notices == []
+
+
+def test_a_removal_of_a_field_that_the_target_lacks_is_left_out():
+    patch = f"- {{op: remove, path: {SPEC}/dataTemplate/uid}}"
+
+    _, notices = converted(cluster_class(MACHINES, patch))
+
+    assert notices == [
+        f"12:22: warning: {FIRST_PATH}: this is left out, since it would do nothing in v1beta2"
     ]

@@ -9,7 +9,6 @@ import subprocess
 import pytest
 
 from keelhook.conversion import V1BETA1, V1BETA2
-from keelhook.tools.migrate.output import replace_file
 from keelhook.tools.sandbox.webhook import KEELHOOK
 from tests.tools.migrate.converting import manifest, values
 
@@ -163,14 +162,14 @@ def test_write_holds_back_only_the_file_with_a_loss_until_forced(folder):
     assert folder.convert("--write", ".") == (0, b"", [])
 
 
-def test_a_refusal_does_not_hold_a_file_back(folder):
+def test_a_refusal_holds_a_file_back(folder):
     folder.save({"a.yaml": OLD.replace("raw", "floppy")})
 
-    status, _, (refusal, written) = folder.convert("--write", "a.yaml")
+    status, _, (refusal, held) = folder.convert("--write", "a.yaml")
 
-    assert (status, written) == (1, "a.yaml: converted")
+    assert (status, held) == (1, "a.yaml: not written; mend the above, or use --force")
     assert refusal.startswith('a.yaml:9:5: will be refused: spec.image.format: "floppy"')
-    assert folder.files() == {"a.yaml": NEW.replace("raw", "floppy").encode()}
+    assert folder.files() == {"a.yaml": OLD.replace("raw", "floppy").encode()}
 
 
 def test_partial_files_lack_no_field(folder):
@@ -208,25 +207,17 @@ def test_a_files_text_cannot_steer_the_terminal(folder):
     ("option", "message"),
     [
         ("--write", "--write cannot replace standard input; name a file, or leave it out"),
+        (
+            "--only=KubeadmControlPlan",
+            '--only: "KubeadmControlPlan" is nothing that Keelhook converts; '
+            'did you mean "KubeadmControlPlane"?',
+        ),
+        ("--all --only=Cluster", "--all and --only contradict each other; leave one out"),
         ("--force", "--force only applies to --write; add that, or leave it out"),
     ],
 )
 def test_options_that_make_no_sense_are_refused(folder, option, message):
-    assert folder.convert(option, "-", stdin=OLD) == (2, b"", [f"keelhook: {message}"])
-
-
-def test_a_file_is_replaced_whole_behind_its_link_with_its_mode(tmp_path):
-    real, link = tmp_path / "real.yaml", tmp_path / "link.yaml"
-    real.write_bytes(b"old")
-    real.chmod(0o640)
-    link.symlink_to(real)
-
-    with real.open("rb") as reader:
-        replace_file(link, b"new")
-        assert reader.read() == b"old"
-
-    assert (link.is_symlink(), real.read_bytes()) == (True, b"new")
-    assert real.stat().st_mode & 0o777 == 0o640
+    assert folder.convert(*option.split(), "-", stdin=OLD) == (2, b"", [f"keelhook: {message}"])
 
 
 def test_a_write_that_fails_half_way_leaves_the_file_and_no_draft(folder):

@@ -196,8 +196,8 @@ def test_other_kinds_and_empty_documents_stay():
 def test_references_to_metal3_kinds_are_raised():
     old, new = both_sides(
         f"""
-          apiVersion: cluster.x-k8s.io/v1beta1
-          kind: Machine
+          apiVersion: example.com/v1
+          kind: Server
           metadata:
             ownerReferences:
         <   - {{kind: Metal3Cluster, apiVersion: '{V1BETA1}', name: a}}

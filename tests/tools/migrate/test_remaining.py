@@ -36,16 +36,16 @@ def test_the_run_ends_with_a_count_by_kind(folder):
     listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": values(CLUSTER)})
     folder.save({"a.yaml": f"{CLUSTER}---\n{FOREIGN}---\n{OLD_TEMPLATE}", "b.json": listed})
 
-    assert folder.convert("--write", ".")[::2] == (
-        0,
+    assert folder.convert("--only=metal3machinetemplate", "--write", ".")[::2] == (
+        1,
         [
             "a.yaml: converted",
-            "warning: these still use v1beta1; add --all to convert them:",
+            "warning: these still use v1beta1; leave --only out to convert them:",
             "      2 Cluster (cluster.x-k8s.io/v1beta1)",
             *NO_TABLE,
         ],
     )
-    assert folder.convert("--all", "--write", ".")[::2] == (
+    assert folder.convert("--write", ".")[::2] == (
         0,
         ["a.yaml: converted", "b.json: converted", *NO_TABLE],
     )

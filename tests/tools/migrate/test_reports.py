@@ -115,17 +115,6 @@ UNTOUCHED = {
         f"data: |\n{block(manifest('Metal3Machine', 'spec: {}'), 2)}",
         f"1:1: warning: data: this text names a Metal3 kind and {V1BETA1}, and is left as it is",
     ),
-    "a Kustomize target": (
-        "patches:\n- target: {kind: Metal3Machine, version: v1beta1}\n",
-        "2:33: convert by hand: patches[0].target.version: this no longer selects the "
-        "Metal3Machine; change it, and its patch, to v1beta2",
-    ),
-    "a Kustomize patch of a renamed field": (
-        "patches:\n- target: {kind: Metal3Machine}\n  patch: |\n"
-        "    - {op: remove, path: /spec/image/format}\n    - {op: remove, path: /spec/image/url}\n",
-        '3:3: convert by hand: patches[0].patch: "/spec/image/format" is "/spec/image/diskFormat" '
-        "in v1beta2; change this patch",
-    ),
     "a Kustomize patch of another kind": (
         "patches:\n- {target: {kind: Other}, patch: '[{op: remove, path: /spec/image/format}]'}\n",
     ),

@@ -64,7 +64,7 @@ def test_a_valid_spec_that_v1beta2s_schema_refuses_is_reported_at_that_field(kin
         chance = random.Random(seed)
         obj = schemas.generate_object(chance, kind, "v1beta1", density=chance.choice([0.3, 0.8]))
         obj.pop("status", None)
-        migration = Migration(V1BETA2)
+        migration = Migration(V1BETA2, registry=METAL3)
 
         converted = convert_object(obj, (), migration)
 

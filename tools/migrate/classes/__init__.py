@@ -10,19 +10,14 @@ from keelhook.objects.documents.document import Document
 from keelhook.objects.fields import NAME, text_at
 from keelhook.objects.paths import Json, Path, items_at, key_of, value_at, walk, with_value
 from keelhook.objects.variables import holds_variable
-from keelhook.tools.migrate.classes import pointers
 from keelhook.tools.migrate.classes.assembly import Assembly
-from keelhook.tools.migrate.classes.by_hand import ByHand
-from keelhook.tools.migrate.classes.operations import convert_in_place, dropped_fields
 from keelhook.tools.migrate.classes.patches import (
     Attempt,
     FindTemplates,
-    definitions_of,
     report_extensions,
 )
 from keelhook.tools.migrate.classes.slots import Templates, slots_of
 from keelhook.tools.migrate.classes.templates import rewrite_template
-from keelhook.tools.migrate.classes.values import ValueConverter
 from keelhook.tools.migrate.classes.variables import empty_values_by_class, without_ip_family
 from keelhook.tools.migrate.migration import Migration, Outcome
 
@@ -32,16 +27,14 @@ _LEFT = "this patch is left as it is"
 class ClassPatches:
     def __init__(
         self,
-        run: Migration,
         documents: Sequence[Document],
         convert_references: Callable[[Any, Migration], Any],
         files: Mapping[FilePath, Sequence[Document]] | None = None,
     ) -> None:
-        """`run` gives the registry and the target. `documents` are all those of the run."""
+        """`documents` are all those of the run."""
         self._documents = documents
         self._templates = Templates(documents, files or {})
         self._convert_references = convert_references
-        self._converts_classes = any(table.kind == "ClusterClass" for table in run.registry)
 
     def convert(self, obj: Json, at: Path, migration: Migration) -> Json:
         """Takes any object as it was written, before its own fields and references change."""
@@ -52,9 +45,6 @@ class ClassPatches:
             if path[-2:] == ("valueFrom", "template") and isinstance(text, str):
                 edited = rewrite_template(text, migration, self._convert_references)
                 obj = with_value(obj, path, edited or text)
-        if not self._converts_classes:
-            report_extensions(obj, at, migration)
-            return _convert_in_place(obj, at, migration, find_templates)
         if migration.going_up:
             obj = without_ip_family(obj, at, migration)
         empty_values = self._empty_values.get(text_at(NAME, obj), {})
@@ -67,8 +57,6 @@ class ClassPatches:
         return empty_values_by_class(self._documents)
 
     def _find_templates(self, obj: Json, migration: Migration, kind: str, name: str) -> list[Json]:
-        if built := migration.templates.get((kind, name)):
-            return [built]
         return self._templates.candidates(migration.as_written or obj, kind, name)
 
 
@@ -119,32 +107,3 @@ def _with_converted_patches(obj: Json, at: Path, migration: Migration, attempt: 
     migration.moves.update({(*at, *old): (*at, *new) for old, new in assembly.moves.items()})
     spec = {**obj["spec"], "patches": patches}
     return {**obj, "spec": {key: each for key, each in spec.items() if patches or key != "patches"}}
-
-
-def _convert_in_place(
-    obj: Json, at: Path, migration: Migration, find_templates: FindTemplates
-) -> Json:
-    """Selectors are references like any other, and are left to the caller."""
-    variables = items_at(obj, "spec", "variables")
-    for definition in list(definitions_of(obj, migration)):
-        table = definition.table
-        dropped = {
-            path
-            for name in {slot.template_name for slot in slots_of(obj) if slot.kind == table.kind}
-            for template in filter(migration.table_for, find_templates(table.kind, name))
-            for path in dropped_fields(table, template, migration.target_of(table))
-        }
-        for step, operation in definition.operations.items():
-            place, inner = (*definition.at, "jsonPatches", step), migration.fresh()
-            values = ValueConverter(table, inner, variables, pointers.parse(operation["path"]))
-            where = (*at, *place)
-            try:
-                obj = with_value(obj, place, convert_in_place(operation, values, dropped))
-            except ByHand as why:
-                inner.report(Outcome.BY_HAND, ("path",), f"{_LEFT}: {why}")
-            else:
-                for old, new in inner.moves.items():
-                    migration.moves[*where, *old] = (*where, *new)
-            for outcome, path, message in inner.problems:
-                migration.report(outcome, (*where, *path), message)
-    return obj

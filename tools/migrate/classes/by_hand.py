@@ -7,11 +7,6 @@ from keelhook.webhooks.model.wording import quote
 class ByHand(Exception):
     """The operation is left as it is. The message gives the reason, and then the edit to make."""
 
-    def __init__(self, message: str, advice: str = "") -> None:
-        """`advice` is an edit that helps only in a run with --all."""
-        super().__init__(message)
-        self.advice = advice
-
 
 def condition_of(enabled_if: str) -> str:
     if (expression := go.condition(enabled_if)) is None:

@@ -1,12 +1,11 @@
 """Turns one JSON patch operation into those that do the same to the converted template."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from keelhook.conversion import Table
 from keelhook.objects.fields import Field
-from keelhook.objects.paths import ABSENT, Json, Path, value_at, walk, with_value
+from keelhook.objects.paths import ABSENT, Json, Path, value_at, with_value
 from keelhook.tools.migrate.classes import arguments, go, pointers
 from keelhook.tools.migrate.classes.by_hand import ByHand, condition_of
 from keelhook.tools.migrate.classes.history import ALWAYS, Case, History, starts_with
@@ -48,14 +47,14 @@ def check_path(values: ValueConverter, pointer: str) -> None:
     is_argument = any(is_argument_list(table, path[:n]) for n in range(len(path)))
     if is_inside_reworked(table, path, target) and not (is_argument or table.drops(path, target)):
         raise ByHand(
-            f"{quote(pointer)} leads into a field that differs in {migration.version}",
-            "write all of that field in one operation",
+            f"{quote(pointer)} leads into a field that differs in {migration.version}; "
+            "write all of that field in one operation"
         )
     known = next((path[:n] for n, part in enumerate(path) if "${" in str(part)), None)
     if known is not None and differences_in(table, known, target):
         raise ByHand(
-            f"{quote(pointer)} may name a field that differs in {migration.version}",
-            "write the path without a ${VARIABLE}",
+            f"{quote(pointer)} may name a field that differs in {migration.version}; "
+            "write the path without a ${VARIABLE}"
         )
     source = migration.source_of(table)
     for other, _ in table.differences(source) if values.renamed == path else ():
@@ -63,37 +62,6 @@ def check_path(values: ValueConverter, pointer: str) -> None:
         if other[:-1] == path[:-1] and other != path == table.rename_path(other, source):
             message = f"a template that sets this gains {other[-1]}; patch both, so they agree"
             migration.report(Outcome.WARNING, ("path",), message)
-
-
-def dropped_fields(table: Table, template: Json, target: str) -> set[Path]:
-    """In the target's names."""
-    converted = table.convert(template, target, notes=False).object
-    return {
-        renamed
-        for path, _ in walk(template.get("spec"), ("spec",))
-        if not is_inside_reworked(table, path, target)
-        and value_at(converted, renamed := table.rename_path(path, target)) is ABSENT
-    }
-
-
-def convert_in_place(operation: Json, values: ValueConverter, dropped: Collection[Path]) -> Json:
-    """For a run without --all, which adds no operation to a class and takes none out."""
-    check_path(values, operation["path"])
-    path, op, version = values.renamed, operation.get("op"), values.migration.version
-    gone = next((path[:n] for n in range(len(path) + 1) if path[:n] in dropped), None)
-    if gone == path and op in ("add", "replace") and isinstance(path[-1], str):
-        # A placeholder such as `host: ""` leaves the template, and `replace` needs it there.
-        op = "add"
-    elif gone is not None:
-        raise ByHand(
-            f"it needs {Field.of(gone)}, which the {values.table.kind} no longer has in "
-            f"{version}; give the template a value there"
-        )
-    if not (assignments := values.assignments(operation)):
-        raise ByHand(f"{version} has no {quote(operation['path'])}")
-    if "value" in operation and not assignments[0].source:
-        raise ByHand(f"{version} leaves such a value out; remove the field instead")
-    return _rewritten(operation, op, assignments[0])
 
 
 @dataclass(slots=True)

@@ -112,8 +112,7 @@ class Attempt:
             try:
                 replacements = self._convert_operation(position, step, copies)
             except ByHand as why:
-                message = "; ".join(filter(None, (str(why), why.advice)))
-                self.failures.setdefault(kind, {})[*at, "path"] = message
+                self.failures.setdefault(kind, {})[*at, "path"] = str(why)
             else:
                 for result, replacement in zip(results, replacements, strict=True):
                     result[step] = replacement

@@ -197,7 +197,7 @@ class ValueConverter:
 
     def _unconvertible_template(self) -> ByHand:
         return ByHand(
-            f"its template must print {Field.of(self.path)} as {self.migration.version} has it",
+            f"its template must print {Field.of(self.path)} as {self.migration.version} has it; "
             "patch each field that differs on its own, from a value or a variable, "
             "with enabledIf in place of `if`",
         )
@@ -235,9 +235,7 @@ class ValueConverter:
     def _pass_on_problems(self, inner: Migration) -> None:
         for outcome, path, message in inner.problems:
             if outcome is not Outcome.WARNING:
-                raise ByHand(
-                    f"{Field.of(path)}: {message}", "then take that field out of the patch"
-                )
+                raise ByHand(f"{Field.of(path)}: {message}; then take that field out of the patch")
             self.migration.report(outcome, ("path",), f"{Field.of(path)}: {message}")
 
     def _in_place(self, value: Any, migration: Migration) -> Any:

@@ -18,6 +18,8 @@ class Draft:
     document: Document
     value: Any
     is_merge_patch: bool = False
+    #: A patch or a replacement changes the spec of an object in it.
+    is_overlaid: bool = False
     moves: dict[Path, Path] = field(default_factory=dict)
     #: Used as an ordered set, since several builds may find the same problem.
     problems: dict[Problem, None] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from keelhook.conversion import Table
 from keelhook.objects.documents.reader import ReadError, Source, read_source
 from keelhook.objects.paths import ABSENT, Json, Names, Path, key_of, read, value_at
 from keelhook.tools.migrate.kustomize.objects import UNKNOWN, DoesNotApply, as_json
+from keelhook.tools.migrate.kustomize.patterns import occurs_in
 
 _STEP = re.compile(r"\[[^\]]*\](?=\.|$)|(?:\\\.|[^.])+")
 _ITEM = re.compile(r"\*|[0-9]{1,9}|\[([^=]*)=(.*)\]")
@@ -110,15 +111,8 @@ def _children(node: Any, step: str, *, is_target: bool) -> list[Any]:
         index
         for index, key in enumerate(keys)
         if key is not None
-        and (_text(key) == item[2] or (is_target and _is_in(item[2], _text(key))))
+        and (_text(key) == item[2] or (is_target and occurs_in(item[2], _text(key))))
     ]
-
-
-def _is_in(pattern: str, text: str) -> bool:
-    try:
-        return bool(re.search(pattern, text))
-    except re.error:
-        return False
 
 
 def _replaced(old: Any, value: Any, options: Any) -> Any:

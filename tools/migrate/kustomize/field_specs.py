@@ -6,8 +6,6 @@ from keelhook.tools.migrate.kustomize import field_paths
 from keelhook.tools.migrate.kustomize.drafts import Place
 from keelhook.tools.migrate.kustomize.objects import ObjectConverter
 from keelhook.tools.migrate.kustomize.resources import Selector
-from keelhook.tools.migrate.migration import Outcome
-from keelhook.webhooks.model.wording import quote
 
 
 def convert_field_specs(place: Place, objects: ObjectConverter) -> None:
@@ -33,34 +31,22 @@ def convert_variable(variable: Place, objects: ObjectConverter) -> None:
         for each in tables:
             if (new := field_paths.renamed(steps, each, run.target_of(each))) != steps:
                 field.set(field_paths.join(new))
-                if new[-1] != steps[-1]:
-                    field.report(Outcome.WARNING, "this field's value may have another form too")
 
 
 def _convert_version(
     spec: Place, selector: Selector, tables: list[Table], objects: ObjectConverter
 ) -> None:
-    if not (selector.version and tables):
-        return
-    if selector.kind:
+    if selector.version and selector.kind and tables:
         (spec / "version").set(objects.run.version)
-    else:
-        message = "this no longer selects what is converted; remove the version, or name a kind"
-        (spec / "version").report(Outcome.BY_HAND, message)
 
 
 def _convert_path(
     field: Place, selector: Selector, tables: list[Table], objects: ObjectConverter
 ) -> None:
     steps = tuple(field.text.split("/"))
-    for table in tables:
-        if (new := _renamed(steps, table, objects.run.target_of(table))) == steps:
-            continue
-        if selector.kind:
+    for table in tables if selector.kind else ():
+        if (new := _renamed(steps, table, objects.run.target_of(table))) != steps:
             field.set("/".join(new))
-        else:
-            successor = quote("/".join(new))
-            field.report(Outcome.WARNING, f"a {table.kind} has this at {successor}; list that too")
 
 
 def _renamed(steps: Names, table: Table, api_version: str) -> Names:

@@ -1,32 +1,13 @@
-"""The files that kustomizations name, and which of them belong to one tree."""
+"""The files that kustomizations name, and the drafts of their documents."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from keelhook.objects.documents.document import Document
 from keelhook.objects.documents.reader import read_source
 from keelhook.objects.documents.sources import Input
+from keelhook.tools.kustomize.kustomizations import real
 from keelhook.tools.migrate.kustomize.drafts import Draft, Place
-
-KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
-
-
-def real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def is_file(path: Path) -> bool:
-    """False too for a name that is too long, or in a folder that may not be read."""
-    try:
-        return path.is_file()
-    except OSError:
-        return False
-
-
-def kustomization_in(folder: Path) -> Path | None:
-    paths = (folder / name for name in KUSTOMIZATION_NAMES)
-    return next((path for path in paths if is_file(path)), None)
 
 
 class TreeFiles:
@@ -38,12 +19,12 @@ class TreeFiles:
         self.outside: dict[Path, tuple[Sequence[Document], dict[Place, None]]] = {}
         #: By the id of the document.
         self.drafts: dict[int, Draft] = {}
-        self._leaders: dict[Path, Path] = {}
 
-    def is_in_run(self, path: Path) -> bool:
-        return real(path) in self._of_run
+    def of_run(self, path: Path) -> Sequence[Document]:
+        """Empty for a file that is outside the run, or could not be read."""
+        return self._of_run.get(real(path), ())
 
-    def read(self, path: Path, named_by: Place | None = None) -> Sequence[Document]:
+    def read(self, path: Path, named_by: Place) -> Sequence[Document]:
         """Raises ReadError."""
         path = real(path)
         if path in self._of_run:
@@ -51,8 +32,7 @@ class TreeFiles:
         if path not in self.outside:
             self.outside[path] = (read_source(Input(path).read()), {})
         documents, entries = self.outside[path]
-        if named_by:
-            entries[named_by] = None
+        entries[named_by] = None
         return documents
 
     def places(self, documents: Sequence[Document]) -> list[Place]:
@@ -61,18 +41,6 @@ class TreeFiles:
                 self.drafts[id(document)] = Draft(document, document.value)
         return [Place(self.drafts[id(document)]) for document in documents]
 
-    def link(self, one: Path, other: Path) -> None:
-        """Puts both files in one tree."""
-        leader = self.tree_of(one)
-        self._leaders[self.tree_of(other)] = leader
-
-    def tree_of(self, path: Path) -> Path:
-        """One file that stands for all those of the tree."""
-        *followers, leader = self._chain(real(path))
-        self._leaders.update(dict.fromkeys(followers, leader))
-        return leader
-
-    def _chain(self, path: Path) -> Iterator[Path]:
-        yield path
-        while (leader := self._leaders.get(path, path)) != path:
-            yield (path := leader)
+    def note_overlaid(self, documents: Iterable[Document]) -> None:
+        for place in self.places([*documents]):
+            place.draft.is_overlaid = True

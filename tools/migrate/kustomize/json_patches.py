@@ -154,17 +154,33 @@ def _assembled(
 ) -> Rewritten:
     result: list[Json] = []
     moves: dict[Path, Path] = {}
-    warnings = []
+    warnings: list[str] = []
     for index, (old, new) in enumerate(zip(patch, successors, strict=True)):
         if new:
             moves[index,] = (len(result),)
             for inner, destination in _moves_in_value(old, new[0], table, run).items():
                 moves[index, *inner] = (len(result), *destination)
+            warnings += _new_parents(old, new, run)
         else:
             why = f"it would do nothing in {run.version}"
             warnings.append(f"the operation on {quote(old['path'])} is left out, since {why}")
         result += new
     return Rewritten(result, moves, warnings)
+
+
+def _new_parents(old: Any, new: list[Json], run: Migration) -> Iterator[str]:
+    """An operation on one item or field may have to write the list or block that holds it."""
+    if same([old], new) or not (
+        old["path"].endswith("/-") or not isinstance(old.get("value"), dict | list)
+    ):
+        return
+    for each in new:
+        is_item = each["path"].endswith("/-") or each["path"].rpartition("/")[2].isdigit()
+        if isinstance(each.get("value"), dict | list) and not is_item:
+            yield (
+                f"the base has no {each['path']} in {run.version}, so this now writes all of it; "
+                "if the base gains one, add to it instead, or this will overwrite it"
+            )
 
 
 def _moves_in_value(old: Any, new: Json, table: Table | None, run: Migration) -> dict[Path, Path]:

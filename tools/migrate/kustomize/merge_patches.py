@@ -79,10 +79,6 @@ def advice(old: Json, new: Json) -> str:
     return f"write {as_json(changes)}{note}"
 
 
-def has_lists(patch: Json) -> bool:
-    return any(isinstance(value, list) for _, value in walk(_without(patch, _HEADER)))
-
-
 def _merge(base: Any, patch: Any) -> Any:
     if patch is ABSENT:
         return base

@@ -6,36 +6,58 @@ from keelhook.tools.migrate.kustomize.objects import UNKNOWN
 from keelhook.tools.migrate.kustomize.resources import Identity, Resource, Resources, Selector
 
 
-def generate(root: Place, resources: Resources) -> None:
-    """ConfigMaps, which replacements often read. Only literals are known."""
-    for generator in (root / "configMapGenerator").items():
-        pairs = (each.text.partition("=") for each in (generator / "literals").items())
-        data = {key: _unquoted(value) for key, _, value in pairs}
-        metadata = {key: (generator / key).text for key in ("name", "namespace")}
-        earlier = resources.select(
-            Selector(kind="ConfigMap", name=metadata["name"], is_literal=True)
-        )
-        if earlier and (behavior := (generator / "behavior").text) in ("merge", "replace"):
-            obj = resources[earlier[0]].value
-            kept = obj.get("data") if behavior == "merge" else None
-            kept = kept if isinstance(kept, dict) else {}
-            if (generator / "envs").value or (generator / "files").value:
-                kept = dict.fromkeys(kept, UNKNOWN)
-            resources.update(earlier[0], obj | {"data": kept | data})
-        else:
-            obj = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
-            resources.extend([Resource.of(obj, root.draft.document)])
+def generate(generator: Place, identity: Place, resources: Resources) -> None:
+    """A ConfigMap, which replacements often read. Only literals are known."""
+    pairs = (each.text.partition("=") for each in (generator / "literals").items())
+    data = {key: _unquoted(value) for key, _, value in pairs}
+    metadata = {key: (identity / key).text for key in ("name", "namespace")}
+    earlier = resources.select(Selector(kind="ConfigMap", name=metadata["name"], is_literal=True))
+    if earlier and (behavior := (generator / "behavior").text) in ("merge", "replace"):
+        obj = resources[earlier[0]].value
+        kept = obj.get("data") if behavior == "merge" else None
+        kept = kept if isinstance(kept, dict) else {}
+        if (generator / "envs").value or (generator / "files").value:
+            kept = dict.fromkeys(kept, UNKNOWN)
+        resources.update(earlier[0], obj | {"data": kept | data})
+    else:
+        obj = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
+        resources.extend([Resource.of(obj, generator.draft.document)])
 
 
 def transform(root: Place, resources: Resources) -> None:
-    namespace, prefix, suffix = (
-        (root / key).text for key in ("namespace", "namePrefix", "nameSuffix")
-    )
+    """By the fields of a kustomization."""
     labels = [root / "commonLabels", *(each / "pairs" for each in (root / "labels").items())]
     maps = {"labels": _merged(labels), "annotations": _merged([root / "commonAnnotations"])}
+    texts = ((root / key).text for key in ("namespace", "namePrefix", "nameSuffix"))
+    _change(resources, Selector(), maps, *texts)
+
+
+def run_transformer(config: Place, resources: Resources) -> None:
+    """By the settings of a built-in transformer."""
+    if (config / "kind").text == "NamespaceTransformer":
+        _change(resources, Selector(), {}, namespace=(config / "metadata" / "namespace").text)
+    for spec in (config / "fieldSpecs").items():
+        selector = Selector.of(spec.value)._replace(is_literal=True)
+        match (spec / "path").text.split("/"):
+            case ["metadata", "name"]:
+                _change(
+                    resources, selector, {}, "", (config / "prefix").text, (config / "suffix").text
+                )
+            case ["metadata", "labels" | "annotations" as name]:
+                _change(resources, selector, {name: _merged([config / name])})
+
+
+def _change(
+    resources: Resources,
+    selector: Selector,
+    maps: dict[str, Json],
+    namespace: str = "",
+    prefix: str = "",
+    suffix: str = "",
+) -> None:
     if not (namespace or prefix or suffix or any(maps.values())):
         return
-    for key in resources.select(Selector()):
+    for key in resources.select(selector):
         obj = resources[key].value
         if namespace:
             obj = with_value(obj, ("metadata", "namespace"), namespace)

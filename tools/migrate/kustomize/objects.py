@@ -1,15 +1,13 @@
 """Converts an object at any stage of a build, as the run would convert it in a file."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from keelhook.conversion import Table
-from keelhook.objects.fields import Field
-from keelhook.objects.paths import Json, same, value_at
-from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.objects.paths import Json
 from keelhook.tools.migrate.kustomize.resources import Identity, Selector
-from keelhook.tools.migrate.migration import Migration, Outcome, Problem
+from keelhook.tools.migrate.migration import Migration
 from keelhook.webhooks.model.wording import quote
 
 #: Stands for a value that only the build knows, such as one from a generator's file.
@@ -42,7 +40,6 @@ class ObjectConverter:
         self.run, self._convert_value = run, convert_value
         # Each entry holds its object, so that the id stays in use.
         self._converted: dict[int, tuple[Json, Json]] = {}
-        self._problems: dict[int, tuple[Json, list[Problem]]] = {}
         self._classes: dict[int, tuple[Json, Json]] = {}
 
     def derive(self, obj: Json, origin: Json) -> Json:
@@ -65,13 +62,6 @@ class ObjectConverter:
             self._converted[id(obj)] = (obj, converted)
         return self._converted[id(obj)][1]
 
-    def convert_class(self, obj: Json, templates: dict[tuple[str, str], Json]) -> Json:
-        """Against these templates, instead of those in the files beside the class."""
-        migration = self._trial(obj)
-        migration.templates = templates
-        converted: Json = self._convert_value(obj, migration)
-        return converted
-
     def with_new_references(self, value: Any) -> Any:
         if isinstance(value, list):
             return [self.with_new_references(item) for item in value]
@@ -91,30 +81,9 @@ class ObjectConverter:
             each for each in run.registry if selector.selects_type(run.source_of(each), each.kind)
         ]
 
-    def report_new_problems(self, effects: Iterable[Effect], place: Place) -> None:
-        """What conversion has to say about the changed objects, and did not about the originals."""
-        for before, after in effects:
-            if before.get("spec") is after.get("spec"):
-                continue
-            for problem in self._problems_of(after):
-                outcome, path, message = problem
-                value = value_at(after, path)
-                if problem in self._problems_of(before) and same(value_at(before, path), value):
-                    continue
-                if value == UNKNOWN and outcome is Outcome.REFUSED:
-                    continue
-                place.report(outcome, f"in {describe(after)}, {Field.of(path)}: {message}")
-
     def forget(self) -> None:
         """Frees the converted objects, once the patch that needed them is done."""
         self._converted.clear()
-
-    def _problems_of(self, obj: Json) -> list[Problem]:
-        if id(obj) not in self._problems:
-            migration = self._trial(obj)
-            self._convert_value(obj, migration)
-            self._problems[id(obj)] = (obj, migration.problems)
-        return self._problems[id(obj)][1]
 
     def _as_written(self, obj: Json) -> Json:
         return self._classes.get(id(obj), (obj, obj))[1]
@@ -122,6 +91,4 @@ class ObjectConverter:
     def _trial(self, obj: Json) -> Migration:
         migration = self.run.fresh(partial=True)
         migration.as_written = self._as_written(obj)
-        # Overrides are judged on the finished build, since a later patch may change the Cluster.
-        migration.what_to_set = lambda _obj, _setting: None
         return migration

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from keelhook.conversion import Table
+from keelhook.objects.documents.document import is_manifest
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, same
 from keelhook.tools.migrate.kustomize import json_patches, merge_patches, operations
@@ -38,7 +39,6 @@ class Patch:
     _tables: dict[Table, None] = field(default_factory=dict)
     #: For each of those with objects that are not known: why they are not.
     _unseen: dict[Table, str] = field(default_factory=dict)
-    _merges_by_schema: bool = False
 
     def apply(
         self,
@@ -51,13 +51,8 @@ class Patch:
     ) -> None:
         tables = self.objects.tables_for(selector)
         self._tables.update(dict.fromkeys(tables))
-        self._merges_by_schema |= resources.has_schema
         if reason := why_unseen(selector, resources, selected):
             self._unseen.update(dict.fromkeys(tables, reason))
-        elif selector.is_literal and not selected:
-            self._unseen.update(
-                dict.fromkeys(tables, "the build has no object of this name and version")
-            )
         for key in selected:
             before, patch = resources[key].value, self.place.value
             after: Json | None
@@ -67,10 +62,10 @@ class Patch:
                 else:
                     after = merge_patches.apply(before, patch, (entry / "options").value)
             except DoesNotApply:
-                own = [table for table in tables if table.kind == before["kind"]]
-                self._unseen.update(dict.fromkeys(own, f"it does not apply to {describe(before)}"))
                 continue
             if after is not None:
+                if not is_manifest(after):
+                    continue
                 effect = self._effects.setdefault(id(before), Effect(before, after))
                 self._uses.append(Use.of(entry, effect, resources, is_last))
                 for obj in effect:
@@ -81,14 +76,13 @@ class Patch:
     def convert(self) -> None:
         effects = list(self._effects.values())
         self.place.draft.is_merge_patch = isinstance(self.place.value, dict)
-        self.objects.report_new_problems(effects, self.place)
         self._report_unseen()
         self._report_old_fields(effects)
         if not effects:
             self._write(self._without_objects())
         elif rewritten := self._sort.translate(self.place.value, effects, self.objects):
             self._write(rewritten)
-            self._check_guesses(rewritten.patch)
+            self._report_unknown_values(rewritten.patch)
         else:
             self._convert_separately(effects)
 
@@ -134,17 +128,10 @@ class Patch:
                     problem = f"{describe(after)} is {run.version}, which has no {Field.of(path)}"
                     self.place.report(Outcome.BY_HAND, f"{problem}; {LEFT_BEHIND}")
 
-    def _check_guesses(self, new: Any) -> None:
-        written = self.place.value
+    def _report_unknown_values(self, new: Any) -> None:
         if UNKNOWN in json.dumps(new):
             problem = "this must repeat a value that a replacement sets, and that is not known"
             self.place.report(Outcome.BY_HAND, f'{problem}; write it in place of "{UNKNOWN}"')
-        if self._merges_by_schema and isinstance(new, dict):
-            is_changed = not same(new.get("spec"), written.get("spec"))
-            if is_changed and merge_patches.has_lists(new):
-                problem = "the build has its own openapi schema, which may merge these lists"
-                fix = f"give it one for {self.objects.run.version}, and compare the builds"
-                self.place.report(Outcome.BY_HAND, f"{problem}; {fix}")
 
     def _convert_separately(self, effects: list[Effect]) -> None:
         written = self.place.value
@@ -158,7 +145,7 @@ class Patch:
             shared = own[id(effects[0])] if is_inline else by_text[commonest]
             if split(needs, shared.patch, self.objects):
                 self._write(shared)
-                self._check_guesses([each.patch for each in own.values()])
+                self._report_unknown_values([each.patch for each in own.values()])
                 return
         edits = {
             self._sort.advice(written, rewritten.patch): describe(effect.before)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from keelhook.objects.documents.document import is_manifest
 from keelhook.objects.paths import Json, Names, same
 from keelhook.tools.migrate.differences import differences_in, is_inside_reworked
 from keelhook.tools.migrate.kustomize import field_paths, operations
@@ -46,8 +47,6 @@ class Replacement:
         self._sources: dict[int, Json] = {}
         #: For each item of a target's `fieldPaths`.
         self._copies: dict[Place, list[Copy]] = defaultdict(list)
-        #: For each target: what all of its fields together did.
-        self._effects: dict[Place, list[Effect]] = defaultdict(list)
 
     def apply(self, resources: Resources) -> None:
         source, value = self._read(resources)
@@ -61,7 +60,7 @@ class Replacement:
                 for field in _fields(target):
                     self._report_unseen(field, selector, reason)
             for key in selected:
-                first = obj = self._objects.derive(resources[key].value, resources[key].as_written)
+                obj = self._objects.derive(resources[key].value, resources[key].as_written)
                 for field in _fields(target):
                     steps = field_paths.split(field.text or _DEFAULT_PATH)
                     try:
@@ -69,9 +68,11 @@ class Replacement:
                     except DoesNotApply:
                         self._report_unseen(field, selector, f"{describe(obj)} lacks the field")
                         continue
+                    if not is_manifest(after):
+                        # Kustomize will refuse it.
+                        continue
                     self._copies[field].append(Copy(Effect(obj, after), source, value))
                     obj = self._objects.derive(after, obj)
-                self._effects[target].append(Effect(first, obj))
                 resources.update(key, obj)
 
     def convert(self) -> bool:
@@ -152,7 +153,6 @@ class Replacement:
 
     def _convert_target(self, target: Place) -> bool:
         """Returns whether it still has a field."""
-        self._objects.report_new_problems(self._effects[target], target)
         kept = {field: self._convert_field(field, target) for field in _fields(target)}
         for field, is_kept in kept.items():
             if any(kept.values()) and not is_kept:

@@ -10,10 +10,12 @@ from keelhook.objects.documents.document import Document
 from keelhook.objects.paths import Json, read
 from keelhook.objects.selectors import SelectorTerm
 from keelhook.objects.variables import holds_variable
+from keelhook.tools.migrate.kustomize.patterns import matches_whole
 
 _PLAIN_NAME = re.compile(r"[\w.-]+")
 _REQUIREMENT = re.compile(
-    r"\s*(!?)\s*([^\s!=,()]+)\s*(?:(!=|==?)\s*([^\s,]*)|(in|notin)\s*\(([^)]*)\))?\s*(?:,|$)"
+    r"(?:^|(?<=,))\s*+(!?)\s*+([^\s!=,()]++)\s*+"
+    r"(?:(!=|==?)\s*+([^\s,]*+)|(in|notin)\s*+\(([^()]*+)\))?\s*+(?:,|$)"
 )
 
 
@@ -43,8 +45,8 @@ class Resource:
         return cls(obj, origin, (Identity.of(obj),), obj)
 
     @property
-    def is_changed(self) -> bool:
-        return self.value is not self.as_written
+    def is_patched(self) -> bool:
+        return self.value.get("spec") is not self.as_written.get("spec")
 
     def becomes(self, value: Json) -> "Resource":
         identity = Identity.of(value)
@@ -85,17 +87,14 @@ class Selector(NamedTuple):
         return bool(self.name) and (self.is_literal or bool(_PLAIN_NAME.fullmatch(self.name)))
 
     def without_variables(self) -> "Selector":
-        """It selects all that this one may, once its ${VARIABLES} are filled."""
-        fields: list[Any] = ["" if holds_variable(each) else each for each in self]
+        """It selects all that this one may, once ${VARIABLES} and {{parameters}} are filled."""
+        fields: list[Any] = ["" if holds_variable(it) or "{{" in str(it) else it for it in self]
         return Selector(*fields)
 
     def matches(self, pattern: str, text: str) -> bool:
         if not pattern or self.is_literal:
             return pattern in ("", text)
-        try:
-            return bool(re.fullmatch(pattern, text))
-        except re.error:
-            return False
+        return matches_whole(pattern, text)
 
     def selects_type(self, api_version: str, kind: str) -> bool:
         group, _, version = api_version.rpartition("/")
@@ -138,11 +137,12 @@ def _terms(selector: str) -> Iterator[SelectorTerm]:
 class Resources:
     """Indexed by name, since a tree often has one patch for each of many objects."""
 
-    def __init__(self) -> None:
+    def __init__(self, unseen: str = "") -> None:
         #: Why the build may hold further objects, or "" if it cannot.
-        self.unseen = ""
-        #: An `openapi` file says how lists merge.
-        self.has_schema = False
+        self.unseen = unseen
+        #: Why what selects nothing here may still apply to something, or "" if it cannot.
+        self.unmatched = ""
+        self.is_too_large = False
         self._resources: dict[int, Resource] = {}
         self._count = 0
         #: A dot in a pattern matches any character, so there is an index for each set of
@@ -159,9 +159,13 @@ class Resources:
         return self._resources[key]
 
     def extend(self, resources: Iterable[Resource]) -> None:
-        for resource in resources:
+        for resource in () if self.is_too_large else resources:
             self._count += 1
             self._put(self._count, resource)
+
+    def give_up(self) -> None:
+        """Empties it for good, so that nothing more is spent on it."""
+        self.is_too_large, self._resources = True, {}
 
     def select(self, selector: Selector) -> list[int]:
         """The keys of the selected objects."""

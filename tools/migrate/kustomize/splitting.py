@@ -28,7 +28,7 @@ class Use(NamedTuple):
         """`is_last`: no later patch of the same entry has the same target."""
         obj = effect.before
         namesakes = Selector(kind=obj["kind"], name=Identity.of(obj).name, is_literal=True)
-        is_listed = len(entry.path) > 1 and entry.path[0] in _LISTS
+        is_listed = len(entry.path) > 1 and entry.path[-2] in _LISTS
         return cls(entry, effect, is_last and is_listed and len(resources.select(namesakes)) == 1)
 
 

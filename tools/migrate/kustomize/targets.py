@@ -77,8 +77,10 @@ class Target:
 def why_unseen(selector: Selector, resources: Resources, selected: Collection[int]) -> str:
     """Why the selector may select further objects than these, or "" if it cannot."""
     if not (selected or selector.is_literal) and selector.without_variables() != selector:
-        return "the target holds a ${VARIABLE}"
-    return "" if selected and selector.names_one_object else resources.unseen
+        return "the target holds a variable"
+    if not selected:
+        return resources.unseen or resources.unmatched
+    return "" if selector.names_one_object else resources.unseen
 
 
 def unseen_message(reason: str, version: str, edit: str) -> str:

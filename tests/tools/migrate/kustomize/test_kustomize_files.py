@@ -2,8 +2,8 @@
 
 import pytest
 
-from keelhook.tools.migrate.kustomize.builds import MAX_DEPTH
-from tests.tools.migrate.converting import block, both_sides
+from keelhook.tools.migrate.kustomize.replay import MAX_DEPTH
+from tests.tools.migrate.converting import both_sides
 from tests.tools.migrate.kustomize.test_kustomize_law import (
     ARGS,
     DOTTED_ARGS,
@@ -15,7 +15,6 @@ from tests.tools.migrate.kustomize.test_kustomize_law import (
     patch,
     replacement,
 )
-from tests.tools.migrate.kustomize.trees import BASE
 
 FORMAT_PATCH = patch(f"kind: {TEMPLATE}", SET_FORMAT)
 
@@ -105,7 +104,7 @@ HELD_BACK = {
     ),
     "a variable in a target": (
         patch(f"kind: {TEMPLATE}, name: '${{NAME}}'", SET_FORMAT),
-        "the target holds a ${VARIABLE}, so what this applies to is not known",
+        "the target holds a variable, so what this applies to is not known",
     ),
     "a duration from a ConfigMap": (
         replacement(KCP, "spec.machineTemplate.nodeDrainTimeout", value="1h"),
@@ -125,18 +124,12 @@ HELD_BACK = {
     ),
     "a base that includes its overlay": (
         {"base/kustomization.yaml": "resources: [metal3.yaml, cluster.yaml, ../site]\n"},
-        "this includes itself, so it cannot be built",
+        "cycle detected",
     ),
-    "a resource that is also a patch": (
-        {
-            "site/kustomization.yaml": "resources: [../base]\npatches: [{path: run.yaml}]",
-            "site/run.yaml": "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\n"
-            "metadata: {name: edge}\nspec: {paused: false}\n",
-            "alone/kustomization.yaml": "resources: [../site/run.yaml]",
-        },
-        "this is a resource and a patch, which convert differently",
+    "a patch that is not YAML": (
+        "patches: [{patch: 'a: ['}]",
+        "not proved: this build cannot be run",
     ),
-    "a patch that is not YAML": ("patches: [{patch: 'a: ['}]", "this is not YAML or JSON"),
     "a kustomization that is not YAML": ("patches: [", "not written; mend site/kustomization.yaml"),
 }
 
@@ -178,6 +171,7 @@ def test_a_base_outside_the_run_is_named(tree):
             'site/kustomization.yaml:1:13: convert by hand: resources[0]: "../base" must be '
             'converted too, but is not in this run; add "base" to the command',
             "site/kustomization.yaml: not written; mend the above, or use --force",
+            "proved 0 of 1 build",
         ],
     )
     assert tree.files() == before
@@ -186,34 +180,12 @@ def test_a_base_outside_the_run_is_named(tree):
 @pytest.mark.parametrize("version", ["version: v1beta1, ", ""])
 def test_an_overlay_that_its_base_has_left_behind_is_reported(tree, version):
     tree.save_site(patch(f"{version}kind: {TEMPLATE}", SET_FORMAT))
-    tree.convert("base")
+    tree.convert("base", force=True)
 
     status, printed = tree.convert()
 
     assert status == 1
     assert any('the Metal3MachineTemplate "nodes"' in line for line in printed)
-
-
-def test_a_file_that_is_converted_without_its_kustomization_draws_a_warning(tree):
-    tree.save(BASE)
-
-    status, printed = tree.convert("base/metal3.yaml")
-
-    assert status == 0
-    assert printed[0] == (
-        'base/metal3.yaml:1:1: warning: "base/kustomization.yaml" is not in this run, so its '
-        "patches are not converted; add it to the command"
-    )
-
-
-def test_a_flux_target_with_no_kind_is_reported(tree):
-    spec = block(patch("version: v1beta1, name: nodes", SET_FORMAT), 2)
-    tree.save({"flux.yaml": f"kind: Kustomization\nspec:\n{spec}"})
-
-    status, printed = tree.convert()
-
-    assert status == 1
-    assert "this no longer selects what is converted" in printed[0]
 
 
 def test_a_tree_that_is_too_deep_is_refused(tree):
@@ -280,4 +252,8 @@ def test_an_overlay_that_changes_what_a_class_must_patch_is_reported(tree):
     status, printed = tree.convert()
 
     assert status == 1
-    assert any('need other patches in the ClusterClass "class"' in line for line in printed)
+    assert any(
+        'builds differently: ClusterClass "class": spec.patches[0].definitions[0].jsonPatches'
+        in line
+        for line in printed
+    )

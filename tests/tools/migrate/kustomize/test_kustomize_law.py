@@ -7,7 +7,7 @@ import pytest
 
 from keelhook.objects.paths import walk, with_value
 from tests.tools.migrate.converting import block, values
-from tests.tools.migrate.kustomize.trees import BASE
+from tests.tools.migrate.kustomize.trees import BASE, METAL3_GROUP
 
 IMAGE = "/spec/template/spec/image"
 CONFIG = "/spec/kubeadmConfigSpec"
@@ -150,7 +150,7 @@ CLUSTER_API = {
 @pytest.mark.parametrize("case", METAL3)
 def test_metal3_alone(tree, case):
     tree.save_site(METAL3[case])
-    tree.assert_law(all_kinds=False)
+    tree.assert_law(only=[METAL3_GROUP])
 
 
 @pytest.mark.parametrize("case", CLUSTER_API)

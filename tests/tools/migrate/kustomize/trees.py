@@ -2,15 +2,14 @@
 
 import contextlib
 import io
-import subprocess
 from functools import cache
 from pathlib import Path
 
-from keelhook.conversion import built_in_registry
+from keelhook.conversion import Registry
 from keelhook.tools.migrate.run import ConvertOptions, convert_paths
 from keelhook.webhooks.engine import Engine
-from tests.manifests.programs import program
-from tests.tools.migrate.converting import block, converted, values
+from tests.support.kustomize import build, save
+from tests.tools.migrate.converting import REGISTRY, block, converted, values
 
 BASE = {
     "base/kustomization.yaml": "resources: [metal3.yaml, cluster.yaml]\n",
@@ -110,8 +109,8 @@ BASE = {
             spec: {joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {max-pods: "250"}}}}
         """,
 }
-_ANY_FOLDER = "--load-restrictor=LoadRestrictionsNone"
-_engine, _registry = cache(Engine), cache(built_in_registry)
+METAL3_GROUP = "infrastructure.cluster.x-k8s.io"
+_engine = cache(Engine)
 
 
 class Tree:
@@ -119,9 +118,7 @@ class Tree:
         self.folder = folder
 
     def save(self, files):
-        for name, text in files.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_text(block(text))
+        save(self.folder, files)
 
     def save_site(self, kustomization, files=None):
         site = {"site/kustomization.yaml": f"resources: [../base]\n{block(kustomization)}"}
@@ -129,37 +126,32 @@ class Tree:
 
     def files(self):
         paths = (path for path in self.folder.rglob("*") if path.is_file())
-        return {path.relative_to(self.folder).as_posix(): path.read_text() for path in paths}
+        names = (path.relative_to(self.folder).as_posix() for path in paths)
+        return {it: (self.folder / it).read_text() for it in names if not it.startswith(".git/")}
 
-    def convert(self, *paths, to="v1beta2", all_kinds=True, force=False):
+    def convert(self, *paths, to="v1beta2", write=True, **options):
         """The exit status, and the lines that are printed."""
-        options = ConvertOptions(target=to, all_kinds=all_kinds, write=True, force=force)
+        options = ConvertOptions(target=to, write=write, diff=not write, **options)
         with contextlib.chdir(self.folder), contextlib.redirect_stderr(io.StringIO()) as printed:
-            status = convert_paths([*map(Path, paths or ".")], options, _registry(), _engine())
-        return status, printed.getvalue().splitlines()
+            report = convert_paths([*map(Path, paths or ".")], options, REGISTRY, _engine())
+        return report.exit_status, printed.getvalue().splitlines()
 
     def build(self, name):
-        done = subprocess.run(
-            [program("kustomize"), "build", _ANY_FOLDER, self.folder / name],
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        return build(self.folder / name)
 
-    def assert_law(self, *sites, to="v1beta2", all_kinds=True, force=False):
+    def assert_law(self, *sites, to="v1beta2", only=(), force=False):
         """Converting then building equals building then converting. Returns what is printed."""
-        registry = _registry() if all_kinds else _registry().installable()
+        registry = Registry(table for table in REGISTRY if table.group in only or not only)
         sites = sites or ["site"]
         expected = [converted(self.build(site), to, registry=registry)[0] for site in sites]
 
-        status, printed = self.convert(to=to, all_kinds=all_kinds, force=force)
+        status, printed = self.convert(to=to, only=only, force=force)
 
-        assert status <= force, "\n".join(printed)
+        assert status <= bool(force or only), "\n".join(printed)
         for site, text in zip(sites, expected, strict=True):
             assert by_name(self.build(site)) == by_name(text)
         after = self.files()
-        assert self.convert(to=to, all_kinds=all_kinds, force=force)[0] <= force
+        assert self.convert(to=to, only=only, force=force)[0] <= bool(force or only)
         assert self.files() == after
         return printed
 

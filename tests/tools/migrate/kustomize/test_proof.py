@@ -1,0 +1,210 @@
+"""A tree is written only if the real `kustomize` builds the same objects from it."""
+
+import subprocess
+
+import pytest
+
+from keelhook.tools.kustomize.runner import BuildOptions
+from keelhook.tools.migrate.kustomize import replay
+from tests.tools.migrate.kustomize.test_kustomize_law import (
+    ARGS,
+    KCP,
+    SET_FORMAT,
+    TEMPLATE,
+    operations,
+    patch,
+)
+from tests.tools.migrate.kustomize.trees import BASE
+from tests.tools.migrate.test_command import NEW, OLD
+
+FORMAT_PATCH = patch(f"kind: {TEMPLATE}", SET_FORMAT)
+#: The path names no kind, so it stays as it is, and v1beta2 has the reference elsewhere.
+NAMES = {
+    "site/names.yaml": f"nameReference: [{{kind: {TEMPLATE}, "
+    "fieldSpecs: [{path: spec/machineTemplate/infrastructureRef/name}]}]"
+}
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def test_the_run_ends_with_how_many_builds_it_proved(tree):
+    other = {"other/kustomization.yaml": "configMapGenerator: [{name: a}]"}
+    tree.save_site(FORMAT_PATCH, other)
+
+    assert tree.assert_law()[-1] == "proved 2 builds"
+
+
+@pytest.mark.parametrize("options", [{}, {"force": True}, {"write": False}])
+def test_a_tree_that_builds_differently_is_held_with_the_field_named(tree, options):
+    tree.save_site("namePrefix: a-\nconfigurations: [names.yaml]", NAMES | {"plain.yaml": OLD})
+    before = tree.files()
+
+    status, printed = tree.convert(**options)
+
+    assert (status, printed[-1]) == (1, "proved 1 of 2 builds")
+    assert (
+        f'site/kustomization.yaml: builds differently: {KCP} "a-edge": '
+        'spec.machineTemplate.spec.infrastructureRef.name should be "a-nodes", but would be "nodes"'
+    ) in printed
+    assert tree.files() == before | {"plain.yaml": NEW if options.get("write", True) else OLD}
+
+
+def test_with_no_program_a_tree_is_held_until_forced_and_plain_files_are_not(tree, monkeypatch):
+    tree.save_site(FORMAT_PATCH, {"plain.yaml": OLD})
+    before = tree.files()
+    monkeypatch.setenv("PATH", "")
+
+    status, printed = tree.convert()
+
+    assert (status, printed[-1]) == (1, "proved 0 of 2 builds")
+    assert (
+        "site/kustomization.yaml: not proved: this build cannot be run: "
+        "neither kustomize nor kubectl is on PATH"
+    ) in printed
+    assert tree.files() == before | {"plain.yaml": NEW}
+    assert tree.convert(force=True)[0] == 1
+    assert "diskFormat" in tree.files()["site/kustomization.yaml"]
+
+
+def test_a_remote_base_is_fetched_only_when_asked_and_may_stay_in_its_version(
+    tree, tmp_path_factory
+):
+    remote = tmp_path_factory.mktemp("remote")
+    (remote / "kustomization.yaml").write_text("resources: [machine.yaml]")
+    (remote / "machine.yaml").write_text(OLD)
+    for command in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        git(remote, *command)
+    tree.save(BASE | {"site/kustomization.yaml": f"resources: [../base, 'file://{remote}']"})
+    before = tree.files()
+
+    status, printed = tree.convert()
+
+    assert (status, tree.files()) == (1, before)
+    assert any("is remote, and nothing is fetched without --fetch" in line for line in printed)
+
+    status, printed = tree.convert(builds=BuildOptions(fetch=True))
+
+    assert (status, printed[-1]) == (0, "proved 2 builds")
+    assert any('Metal3Machine "a" is still built as' in line for line in printed)
+
+
+@pytest.mark.parametrize(
+    ("paths", "exclude", "overlay"),
+    [
+        pytest.param(["base"], [], "site", id="a folder"),
+        pytest.param(["base/metal3.yaml"], [], "site", id="a file"),
+        pytest.param(["."], ["site"], "site", id="excluded"),
+        pytest.param(["."], [], ".hidden", id="hidden"),
+    ],
+)
+def test_an_overlay_in_the_rest_of_the_repository_holds_its_base(tree, paths, exclude, overlay):
+    tree.save(BASE | {f"{overlay}/kustomization.yaml": f"resources: [../base]\n{FORMAT_PATCH}"})
+    git(tree.folder, "init")
+    before = tree.files()
+
+    status, printed = tree.convert(*paths, exclude=exclude)
+
+    assert (status, tree.files()) == (1, before)
+    assert any(
+        line.endswith(f'not in this run; add "{overlay}" to the command') for line in printed
+    )
+
+
+def test_without_git_the_kustomization_beside_a_file_still_holds_it(tree):
+    tree.save(BASE)
+
+    assert tree.convert("base/metal3.yaml") == (
+        1,
+        [
+            "base/kustomization.yaml: convert by hand: this builds on base/metal3.yaml, but is "
+            'not in this run; add "base" to the command',
+            "base/metal3.yaml: not written; mend base/kustomization.yaml, in the same Kustomize "
+            "tree, or use --force",
+        ],
+    )
+
+
+def test_a_kustomization_with_no_suffix_is_converted(tree):
+    tree.save(BASE | {"site/Kustomization": f"resources: [../base]\n{FORMAT_PATCH}"})
+
+    tree.assert_law()
+
+
+def test_what_is_refused_is_judged_on_the_build(tree):
+    placeholder = {"base/metal3.yaml": BASE["base/metal3.yaml"].replace("raw", "SET-ME")}
+    tree.save_site(FORMAT_PATCH, placeholder)
+    tree.save({"faulty/kustomization.yaml": "resources: [../base]"})
+    before = tree.files()
+
+    status, printed = tree.convert()
+
+    assert (status, tree.files()) == (1, before)
+    [refusal] = [line for line in printed if ": will be refused: " in line]
+    assert refusal.startswith(f'faulty/kustomization.yaml: will be refused: in {TEMPLATE} "nodes"')
+    (tree.folder / "faulty/kustomization.yaml").unlink()
+    tree.assert_law()
+
+
+def test_a_base_that_builds_only_in_its_overlay_is_proved_there(tree):
+    variable = (
+        "vars: [{name: A, objref: {apiVersion: v1, kind: ConfigMap, name: a}, "
+        "fieldref: {fieldpath: data.b}}]\nconfigMapGenerator: [{name: a}]"
+    )
+    base = {"base/kustomization.yaml": BASE["base/kustomization.yaml"] + variable}
+    tree.save_site("configMapGenerator: [{name: a, behavior: merge, literals: [b=c]}]", base)
+
+    assert tree.assert_law()[-1] == "proved 1 build"
+
+
+@pytest.mark.parametrize("name", ["[[:alpha:]]+", "([a-z]+-?)+(x|e)", r"\pL{4}"])
+def test_targets_match_as_in_kustomize(tree, name):
+    add = f"- {{op: add, path: {ARGS}/tls, value: strict}}"
+    long = BASE["base/metal3.yaml"].replace("name: data", f"name: {'a' * 60}9")
+    tree.save_site(patch(f"kind: '.*(Plane|DataTemplate)', name: '{name}'", add))
+    tree.save({"base/metal3.yaml": long})
+
+    tree.assert_law()
+
+
+def test_an_append_that_becomes_a_write_of_the_list_says_so(tree):
+    path = "/spec/kubeadmConfigSpec/files"
+    tree.save_site(operations(KCP, f"op: add, path: {path}/-, value: {{path: /a}}"))
+
+    assert any(f"the base has no {path} in v1beta2" in line for line in tree.assert_law())
+
+
+def test_bases_that_double_are_refused_before_anything_is_built(tree, monkeypatch):
+    monkeypatch.setattr(replay, "MAX_OBJECTS", 100)
+    tree.save({"0/kustomization.yaml": "resources: [a.yaml]", "0/a.yaml": OLD})
+    for level in range(40):
+        halves = {f"{level}{side}": f"resources: [../{level}]\nnamePrefix: {side}" for side in "ab"}
+        whole = {level + 1: f"resources: [../{level}a, ../{level}b]"}
+        tree.save({f"{name}/kustomization.yaml": text for name, text in (halves | whole).items()})
+
+    status, printed = tree.convert()
+
+    assert (status, printed[-1]) == (1, "proved 0 of 121 builds")
+    assert any("a build may hold at most 100 objects" in line for line in printed)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        operations(KCP, "op: remove, path: /kind"),
+        operations(KCP, "op: replace, path: /metadata, value: 3"),
+        patch("name: 'a{99999999999}'", SET_FORMAT),
+        "replacements: [{sourceValue: a, targets: [{select: {name: edge}, fieldPaths: [.]}]}]",
+        'components: ["a\\0b"]',
+    ],
+)
+def test_what_kustomize_refuses_is_held_and_named(tree, text):
+    tree.save_site(text)
+    before = tree.files()
+
+    status, printed = tree.convert()
+
+    assert (status, tree.files()) == (1, before)
+    assert any(line.startswith("site/kustomization.yaml") for line in printed)

@@ -1,0 +1,103 @@
+"""The new text of each file, made in memory, and which files must be written together."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from keelhook.objects.documents.reader import Document, Source
+from keelhook.objects.documents.sources import Input
+from keelhook.objects.fields import Field
+from keelhook.tools.files.editing.editor import CannotEdit, Change, edit
+from keelhook.tools.migrate.documents import Migrator
+from keelhook.tools.migrate.migration import Outcome
+from keelhook.tools.report.model import Place, ReportedFinding
+from keelhook.webhooks.model.verdict import Severity
+
+_CANNOT_EDIT = "this document's layout cannot be edited safely, so the file is left as it is"
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedFile:
+    given: Input
+    source: Source
+    documents: Sequence[Document]
+    #: What it is to become.
+    text: str
+
+    @property
+    def is_changed(self) -> bool:
+        return self.text != self.source.text
+
+
+class ConvertedText(NamedTuple):
+    text: str
+    findings: list[ReportedFinding]
+    #: The new value of each document.
+    values: list[Any]
+
+
+def convert_text(
+    source: Source, documents: Sequence[Document], migrator: Migrator, file: str = ""
+) -> ConvertedText:
+    changes, values, problems = [], [], []
+    for document in documents:
+        wanted, migration = migrator.migrate(document)
+        values.append(wanted)
+        changes.append(Change(document, wanted, migration.moves))
+        for outcome, path, message in migration.problems:
+            text = f"{Field.of(path)}: {message}" if path else message
+            problems.append((document.locate(path), outcome, text))
+    try:
+        text = edit(source, changes)
+    except CannotEdit as error:
+        text = source.text
+        problems.append((error.document.locate(()), Outcome.BY_HAND, _CANNOT_EDIT))
+    findings = [finding(Place(file, *at), outcome, what) for at, outcome, what in sorted(problems)]
+    return ConvertedText(text, findings, values)
+
+
+def finding(place: Place, outcome: Outcome, message: str) -> ReportedFinding:
+    severity = Severity.WARN if outcome is Outcome.WARNING else Severity.DENY
+    return ReportedFinding("", severity, message, place=place, label=outcome)
+
+
+class Trees:
+    """Sets of files that builds tie together, and what keeps each from being written.
+
+    All paths are real.
+    """
+
+    def __init__(self, *, force: bool) -> None:
+        self._force = force
+        self._leaders: dict[Path, Path] = {}
+        #: By the leader of the tree.
+        self._obstacles: dict[Path, ReportedFinding] = {}
+
+    def link(self, one: Path, others: Iterable[Path]) -> None:
+        leader = self.leader_of(one)
+        for follower in map(self.leader_of, others):
+            self._leaders[follower] = leader
+            if follower != leader and follower in self._obstacles:
+                self.note(leader, self._obstacles.pop(follower))
+
+    def note(self, path: Path, found: ReportedFinding) -> None:
+        """Holds the file's tree, if the finding is one that does."""
+        if found.label == Outcome.DIFFERS:
+            self._obstacles[self.leader_of(path)] = found
+        elif found.severity is not Severity.WARN and not self._force:
+            self._obstacles.setdefault(self.leader_of(path), found)
+
+    def obstacle(self, path: Path) -> ReportedFinding | None:
+        return self._obstacles.get(self.leader_of(path))
+
+    def leader_of(self, path: Path) -> Path:
+        """One file that stands for all those of the tree."""
+        *followers, leader = self._chain(path)
+        self._leaders.update(dict.fromkeys(followers, leader))
+        return leader
+
+    def _chain(self, path: Path) -> Iterator[Path]:
+        yield path
+        while (leader := self._leaders.get(path, path)) != path:
+            yield (path := leader)
