@@ -148,8 +148,10 @@ def test_example(api, configure, rule):
     parts = EXAMPLES[rule]
     update = "old" in parts
     configure(parts.get("configuration"))
+    # An example holds only an excerpt of a CRD, and the real one is installed.
+    others = [obj for obj in parts.get("cluster", []) if obj["kind"] != "CustomResourceDefinition"]
 
-    with existing(api, [*([parts["old"]] if update else []), *parts.get("cluster", [])]):
+    with existing(api, [*([parts["old"]] if update else []), *others]):
         failing = attempt(api, parts["failing"], update=update)
         passing = attempt(api, parts["passing"], update=update)
 
