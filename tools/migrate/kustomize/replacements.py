@@ -19,7 +19,7 @@ from keelhook.tools.migrate.kustomize.objects import (
     describe,
 )
 from keelhook.tools.migrate.kustomize.resources import Resources, Selector
-from keelhook.tools.migrate.kustomize.targets import Target, unseen_message, why_unseen
+from keelhook.tools.migrate.kustomize.targets import KustomizeTarget, unseen_message, why_unseen
 from keelhook.tools.migrate.migration import Outcome
 from keelhook.webhooks.model.wording import quote
 
@@ -37,7 +37,10 @@ class Copy(NamedTuple):
 
 class Replacement:
     def __init__(
-        self, place: Place, objects: ObjectConverter, target_at: Callable[[Place, Selector], Target]
+        self,
+        place: Place,
+        objects: ObjectConverter,
+        target_at: Callable[[Place, Selector], KustomizeTarget],
     ) -> None:
         self._place, self._objects, self._target_at = place, objects, target_at
         self._source_path = field_paths.split(

@@ -16,7 +16,7 @@ from keelhook.tools.migrate.kustomize.objects import ObjectConverter
 from keelhook.tools.migrate.kustomize.patches import Patch
 from keelhook.tools.migrate.kustomize.replacements import Replacement
 from keelhook.tools.migrate.kustomize.resources import Resource, Resources, Selector
-from keelhook.tools.migrate.kustomize.targets import Target
+from keelhook.tools.migrate.kustomize.targets import KustomizeTarget
 from keelhook.tools.migrate.migration import Outcome
 from keelhook.webhooks.model.wording import quote
 
@@ -49,7 +49,7 @@ class Replay:
         self._open: list[Path] = []
         self._components_applied = 0
         self._entries: set[Place] = set()
-        self._targets: dict[Place, Target] = {}
+        self._targets: dict[Place, KustomizeTarget] = {}
         self._patches: dict[Place, Patch] = {}
         self._replacements: dict[Place, Replacement] = {}
 
@@ -264,7 +264,7 @@ class Replay:
                     self._replacements[place] = Replacement(place, self._objects, self._target_at)
                 self._replacements[place].apply(resources)
 
-    def _target_at(self, place: Place, selector: Selector) -> Target:
+    def _target_at(self, place: Place, selector: Selector) -> KustomizeTarget:
         if place not in self._targets:
-            self._targets[place] = Target(place, selector, self._objects)
+            self._targets[place] = KustomizeTarget(place, selector, self._objects)
         return self._targets[place]

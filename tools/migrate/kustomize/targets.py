@@ -11,7 +11,7 @@ from keelhook.webhooks.model.wording import quote
 LEFT_BEHIND = "restore that object and convert both in one run, or update this by hand"
 
 
-class Target:
+class KustomizeTarget:
     """A selector as it is written, over all the builds that use it."""
 
     def __init__(self, place: Place, selector: Selector, objects: ObjectConverter) -> None:
