@@ -46,12 +46,14 @@ class Metrics:
         }
         durations = Histogram(
             "keelhook_request_duration_seconds",
-            "Time from a review's body arriving to its answer.",
+            "Time from a review's headers arriving to its answer.",
             ["route"],
             buckets=_SECONDS,
             registry=registry,
         )
         self.durations = {route: durations.labels(route) for route in ROUTES}
+        strangers = counter("stranger_requests", "Requests from unknown callers.", "route")
+        self.strangers = {route: strangers.labels(route) for route in ROUTES}
         self.findings = counter("findings", "Findings at admission.", "rule", "severity")
         self.conversion_failures = counter("conversion_failures", "Conversion reviews that failed.")
         self.notes_left_out = counter("notes_left_out", "Notes that did not fit in annotations.")

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from keelhook.app.cluster.pod import inside_pod
 from keelhook.app.configuration import SettingsFile
 from keelhook.app.http.application import application
+from keelhook.app.http.callers import Callers, Network
 from keelhook.app.http.connection import RECEIVE_SECONDS
 from keelhook.app.http.endpoint import ReviewEndpoint
 from keelhook.app.http.reviews import Reviews
@@ -51,6 +52,7 @@ class ServeOptions:
     cert_hosts: Sequence[str] = ()
     cert_manager: bool = False
     client_ca: Path | None = None
+    trusted_networks: Sequence[Network] = ()
     kubeconfig: Path | None = None
     context: str | None = None
     objects: Sequence[Path] = ()
@@ -98,10 +100,25 @@ def run(options: ServeOptions) -> None:
             metrics.config_reload_ok.set_function(lambda: settings_file.refusal is None)
             reload = _reloader(settings_file, reviews, last_good)
             stack.enter_context(_every(options.config_check_interval, reload))
+        rotation = None
+        if client is not None:
+            from keelhook.app.registrations.rotation import SuffixRotation
+
+            rotation = SuffixRotation(client, certificates)
+        callers = Callers(options.trusted_networks, rotation.accepted.accepts if rotation else None)
         endpoint = ReviewEndpoint(
-            reviews, metrics, needs_client_certificate=options.client_ca is not None
+            reviews, metrics, callers, needs_client_certificate=options.client_ca is not None
         )
-        app = application(metrics, is_ready=lambda: not server.should_exit)
+        needs_suffix = not (options.client_ca or options.trusted_networks)
+
+        def why_unready() -> str | None:
+            if server.should_exit:
+                return "shutting down"
+            if rotation and needs_suffix and not rotation.is_ready():
+                return "waiting for a suffix in the registered paths; see the log"
+            return None
+
+        app = application(metrics, why_unready)
         server: Server = Server(
             app,
             endpoint,
@@ -111,7 +128,7 @@ def run(options: ServeOptions) -> None:
             last_steps=[reviews.worker.stop, *last_steps],
             receive_seconds=options.receive_seconds,
         )
-        if client is not None:
+        if client is not None and rotation is not None:
             from keelhook.app.registrations.keeper import RegistrationKeeper
 
             keeper = RegistrationKeeper(
@@ -121,6 +138,7 @@ def run(options: ServeOptions) -> None:
                 certificates,
                 settings=lambda: settings_file.settings if settings_file else settings,
                 is_serving=lambda: server.started and not server.should_exit,
+                keep_suffixes=rotation.keep,
             )
             stack.enter_context(keeper)
         # What is loaded by now lives for good; later collections need not walk it.

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
@@ -94,7 +96,8 @@ def addressed(
     webhooks: list[Json], endpoint: ServerEndpoint, path: str, *, name: str, fails_open: bool
 ) -> list[Json]:
     """The webhooks and a probe, all pointing at `path`. `name` tells this probe from others."""
-    content = json.dumps([name, webhooks, endpoint.address(path)], sort_keys=True)
+    # Without the suffix, whose rotation must not fail a probe that is under way.
+    content = json.dumps([name, webhooks, endpoint.address(path.partition("-")[0])], sort_keys=True)
     revision = hashlib.sha256(content.encode()).hexdigest()[:16]
     return [
         webhook | {"admissionReviewVersions": ["v1"], "clientConfig": endpoint.client_config(path)}
@@ -126,9 +129,19 @@ def route_of(webhook: Json) -> tuple[str, str]:
     return f"/{route}", suffix
 
 
+def new_suffix() -> str:
+    """A secret that only the API server is told, by which the replicas know it."""
+    return secrets.token_hex(16)
+
+
+def is_suffix(text: str) -> bool:
+    return re.fullmatch("[0-9a-f]{32}", text) is not None
+
+
 def suffix_of(registration: Json | None) -> str:
-    """What follows the route in the paths of a configuration's webhooks, or "" if nothing does."""
-    return next((route_of(webhook)[1] for webhook in own_webhooks(registration)), "")
+    """The secret in the paths of a configuration's webhooks, or "" if they have none."""
+    suffixes = (route_of(webhook)[1] for webhook in own_webhooks(registration))
+    return next(filter(is_suffix, suffixes), "")
 
 
 def is_observing(registration: Json | None) -> bool:

@@ -25,7 +25,7 @@ _SIGNPOST = """Keelhook, the admission and conversion webhook for Cluster API ma
 """
 
 
-def application(metrics: Metrics, is_ready: Callable[[], bool]) -> FastAPI:
+def application(metrics: Metrics, why_unready: Callable[[], str | None]) -> FastAPI:
     app = FastAPIOffline(
         title="Keelhook",
         version=version("keelhook"),
@@ -33,7 +33,7 @@ def application(metrics: Metrics, is_ready: Callable[[], bool]) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"tryItOutEnabled": True},
     )
-    _add_operations_routes(app, metrics, is_ready)
+    _add_operations_routes(app, metrics, why_unready)
     _describe_review_routes(app)
 
     @app.exception_handler(405)
@@ -56,7 +56,9 @@ def _describe_review_routes(app: FastAPI) -> None:
     app.openapi = describe  # type: ignore[method-assign]
 
 
-def _add_operations_routes(app: FastAPI, metrics: Metrics, is_ready: Callable[[], bool]) -> None:
+def _add_operations_routes(
+    app: FastAPI, metrics: Metrics, why_unready: Callable[[], str | None]
+) -> None:
     get = partial(app.get, tags=["Operations"], response_class=PlainTextResponse)
 
     @get("/")
@@ -69,10 +71,14 @@ def _add_operations_routes(app: FastAPI, metrics: Metrics, is_ready: Callable[[]
         """Answers for as long as the process serves."""
         return "ok\n"
 
-    @get("/readyz", responses={503: {"description": "The server is shutting down."}})
+    @get("/readyz", responses={503: {"description": "The server is starting or shutting down."}})
     async def readiness() -> Response:
-        """Never waits for the cluster, which may need `/convert` before it can answer."""
-        return PlainTextResponse(*(("ok\n", 200) if is_ready() else ("shutting down\n", 503)))
+        """Never waits for watches, which may need `/convert` before they can start."""
+        return (
+            PlainTextResponse(f"{why}\n", 503)
+            if (why := why_unready())
+            else PlainTextResponse("ok\n")
+        )
 
     @get("/metrics")
     async def prometheus_metrics() -> Response:

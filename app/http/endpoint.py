@@ -7,8 +7,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keelhook.app.http.answers import BadRequest
 from keelhook.app.http.bodies import SMALL_BODY, Budget, LongBody, reply
+from keelhook.app.http.callers import Caller, Callers
 from keelhook.app.http.connection import AUTHENTICATED
 from keelhook.app.http.reviews import Reviews
+from keelhook.app.http.worker import Job
 from keelhook.app.metrics import ROUTES, Metrics
 
 _ROUTE_AT = {f"/{route}": route for route in ROUTES}
@@ -16,30 +18,36 @@ _ROUTE_AT = {f"/{route}": route for route in ROUTES}
 
 class ReviewEndpoint:
     def __init__(
-        self, reviews: Reviews, metrics: Metrics, *, needs_client_certificate: bool = False
+        self,
+        reviews: Reviews,
+        metrics: Metrics,
+        callers: Callers,
+        *,
+        needs_client_certificate: bool = False,
     ) -> None:
         self._reviews = reviews
         self._metrics = metrics
+        self._callers = callers
         # The API server shows no certificate to a converter; and converting reads no cluster.
         self._guarded = set(ROUTES) - {"convert"} if needs_client_certificate else set()
         self._budget = Budget()
 
     async def __call__(self, route: str, scope: Scope, receive: Receive, send: Send) -> None:
-        query = scope["query_string"]
+        query, arrived = scope["query_string"], monotonic()
         try:
             if scope["method"] != "POST":
                 raise BadRequest(f"/{route} takes POST", 405)
-            if route in self._guarded and not scope["state"][AUTHENTICATED]:
-                raise BadRequest(f"/{route} needs a client certificate from --client-ca", 403)
+            caller = await self._identify(route, scope)
             message = await receive()
-            arrived = monotonic()
             if message.get("more_body", True) or len(message["body"]) > SMALL_BODY:
-                with LongBody(self._budget) as long_body:
+                with LongBody(self._budget, caller) as long_body:
                     body = await long_body.read(scope, message, receive)
-                    answer = await self._reviews.answer(route, body, query, arrived)
+                    answer = await self._reviews.answer(Job(route, body, query, caller), arrived)
             else:
-                answer = await self._reviews.answer(route, message["body"], query, arrived)
-            self._metrics.durations[route].observe(monotonic() - arrived)
+                job = Job(route, message["body"], query, caller)
+                answer = await self._reviews.answer(job, arrived)
+            if caller is not Caller.STRANGER or route == "convert":
+                self._metrics.durations[route].observe(monotonic() - arrived)
         except ClientDisconnect:
             return
         except BadRequest as error:
@@ -47,6 +55,18 @@ class ReviewEndpoint:
         if answer.status not in (200, 422):
             self._metrics.refused_unread(answer.status, route)
         await reply(send, answer.status, answer.body)
+
+    async def _identify(self, route: str, scope: Scope) -> Caller:
+        certified = scope["state"][AUTHENTICATED]
+        if route in self._guarded and not certified:
+            self._metrics.strangers[route].inc()
+            raise BadRequest(f"/{route} needs a client certificate from --client-ca", 403)
+        suffix = scope["path"].partition("-")[2]
+        address = scope["client"][0] if scope["client"] else ""
+        caller = await self._callers.identify(route, suffix, address, certified=certified)
+        if caller is Caller.STRANGER:
+            self._metrics.strangers[route].inc()
+        return caller
 
 
 class ReviewShortcut:
@@ -66,7 +86,7 @@ class ReviewShortcut:
 def _route_at(path: str) -> str | None:
     if route := _ROUTE_AT.get(path):
         return route
-    # controller-runtime's `/validate-<group>-<version>-<kind>`; the review itself names the kind.
-    route, _, resource = path.partition("-")
-    fits = resource and route in ("/validate", "/mutate") and "/" not in resource
+    # The registration's suffix, or controller-runtime's `/validate-<group>-<version>-<kind>`.
+    route, _, suffix = path.partition("-")
+    fits = suffix and route in ("/validate", "/mutate", "/observe") and "/" not in suffix
     return route[1:] if fits else None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from keelhook.app.cluster.facts import KnownFacts
 from keelhook.app.http.answers import Answer
+from keelhook.app.http.callers import Caller, closed_cluster
 from keelhook.app.http.judge import Costly, Judge
 from keelhook.app.http.review_reads import Reader, ReviewReads
 from keelhook.app.http.worker import Job, Setup
@@ -56,19 +57,22 @@ class Reviews:
         self._given: Cluster = NoCluster()
         if objects is not None:
             self._given = ObjectSet(objects, complete=True, registry=registry)
+        self._closed = closed_cluster(registry)
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
         self._judge = Judge(settings, self._catalog, self._registry)
         self._setup = Setup(settings, self._objects, self._reader is not None)
 
-    async def answer(self, route: str, body: bytes, query: bytes, arrived: float) -> Answer:
+    async def answer(self, job: Job, arrived: float) -> Answer:
         """`arrived` is a time of `time.monotonic`, from which the deadline counts."""
         reads, cluster = None, self._given
-        if self._reader is not None and route != "convert":
+        if self._setup.withholds_from(job.caller):
+            cluster = self._closed
+        elif self._reader is not None and job.route != "convert":
             reads = ReviewReads(self._reader)
             cluster = KnownFacts(reads.look_up_cheaply, self._registry)
-        progress = self._judge_here(route, body, query, cluster, reads)
+        progress = self._judge_here(job, cluster, reads)
         return progress if isinstance(progress, Answer) else await self._finish(progress, arrived)
 
     async def _finish(self, review: Unfinished, arrived: float) -> Answer:
@@ -84,18 +88,18 @@ class Reviews:
                 if progress.costly:
                     progress = await self._judge_in_worker(progress, worker_ends)
                 else:
-                    progress = self._judge_here(*job, cluster, reads)
+                    progress = self._judge_here(job, cluster, reads)
             return progress
         finally:
             if reads:
                 reads.abandon()
 
     def _judge_here(
-        self, route: str, body: bytes, query: bytes, cluster: Cluster, reads: ReviewReads | None
+        self, job: Job, cluster: Cluster, reads: ReviewReads | None
     ) -> Answer | Unfinished:
         answer, costly = None, False
         try:
-            answer = self._judge.answer(route, body, query, cluster, only_cheap=True)
+            answer = self._judge.answer(job.route, job.body, job.query, cluster, only_cheap=True)
         except Costly:
             costly = True
         except WouldBlock:
@@ -103,19 +107,21 @@ class Reviews:
         # What the reads recorded decides, since a rule may have swallowed WouldBlock.
         costly = costly or (reads is not None and reads.too_much)
         if costly or (reads and reads.missed):
-            return Unfinished(Job(route, body, query), cluster, reads, costly)
-        return self._record(route, answer)
+            return Unfinished(job, cluster, reads, costly)
+        return self._record(job, answer)
 
     async def _judge_in_worker(self, review: Unfinished, deadline: float) -> Answer | Unfinished:
         job, _, reads, _ = review
         look_up = reads.look_up if reads else None
         answer = await self.worker.run(self._setup, job, look_up, deadline - monotonic())
-        return review if reads and reads.missed else self._record(job.route, answer)
+        return review if reads and reads.missed else self._record(job, answer)
 
-    def _record(self, route: str, answer: Answer | None) -> Answer:
+    def _record(self, job: Job, answer: Answer | None) -> Answer:
         if answer is None:
             raise RuntimeError("a rule raised WouldBlock, but asked for no read")
-        metrics = self._metrics
+        metrics, route = self._metrics, job.route
+        if job.caller is not Caller.TRUSTED and route != "convert":
+            return answer  # A forged review must leave no Event, log line or verdict to alert on.
         if answer.outcome:
             metrics.admissions[route, answer.outcome].inc()
         if answer.findings:

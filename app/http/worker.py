@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from keelhook.app.cluster.facts import Fact, KnownFacts, Read
 from keelhook.app.http.answers import Answer, BadRequest
 from keelhook.app.http.bodies import MIB
+from keelhook.app.http.callers import Caller, closed_cluster
 from keelhook.app.http.judge import Judge
 from keelhook.app.logs import log_as_json
 from keelhook.app.plugins import load_catalog
@@ -39,6 +40,10 @@ class Setup(NamedTuple):
     objects: Sequence[Json] | None
     has_live_cluster: bool
 
+    def withholds_from(self, caller: Caller) -> bool:
+        """Whether there is a cluster, and this caller may learn nothing of it."""
+        return caller is not Caller.TRUSTED and (self.has_live_cluster or self.objects is not None)
+
 
 class Job(NamedTuple):
     """The worker may ask for Facts, and then sends a JobDone."""
@@ -46,6 +51,7 @@ class Job(NamedTuple):
     route: str
     body: bytes
     query: bytes
+    caller: Caller
 
 
 class FactWanted(NamedTuple):
@@ -99,14 +105,15 @@ def main() -> None:
         _allow_one_job()
         message = server.receive()
         if isinstance(message, Setup):
-            judge = Judge(message.settings, catalog, registry)
+            setup, judge = message, Judge(message.settings, catalog, registry)
             if message.has_live_cluster:
                 cluster = KnownFacts(server.look_up, registry)
             elif message.objects is not None:
                 cluster = ObjectSet(message.objects, complete=True, registry=registry)
             most_in_use = most_in_use or _memory_in_use() + _MOST_LEFT_OVER
         else:
-            answer = _answer(judge, message, cluster)
+            is_closed = setup.withholds_from(message.caller)
+            answer = _answer(judge, message, closed_cluster(registry) if is_closed else cluster)
             del message
             # An exception's traceback makes a cycle with the frames that hold the request.
             gc.collect()
@@ -116,7 +123,7 @@ def main() -> None:
 
 def _answer(judge: Judge, job: Job, cluster: Cluster) -> Answer | None:
     try:
-        return judge.answer(*job, cluster)
+        return judge.answer(job.route, job.body, job.query, cluster)
     except WouldBlock:
         return None
     except MemoryError:

@@ -20,6 +20,8 @@ from keelhook.manifests.registrations import (
     Enforcement,
     addressed,
     guarding_webhooks,
+    new_suffix,
+    suffix_of,
 )
 from keelhook.manifests.served_apis import ServedApis
 from keelhook.objects.paths import Json
@@ -54,9 +56,10 @@ class Filling:
         enforcement = self.record.enforcement
         return guarding_webhooks(kind, self.catalog, self.settings, enforcement, self.served)
 
-    def webhooks(self, stored: Json, suffix: str = "", *, probe_only: bool = False) -> list[Json]:
+    def webhooks(self, stored: Json, *, probe_only: bool = False) -> list[Json]:
         """What the stored configuration should hold."""
         kind, enforcement = stored["kind"], self.record.enforcement
+        suffix = suffix_of(stored) or new_suffix()
         guards, path = self.guards(kind), enforcement.path(kind, suffix)
         wanted = guards and addressed(
             [] if probe_only else guards,
@@ -73,13 +76,12 @@ class Filling:
         self,
         client: Client,
         stored: Json,
-        suffix: str = "",
         *,
         probe_only: bool = False,
         by_install: bool = False,
     ) -> Json:
         """The configuration afterwards. It fails with a conflict if `stored` is out of date."""
-        webhooks = self.webhooks(stored, suffix, probe_only=probe_only)
+        webhooks = self.webhooks(stored, probe_only=probe_only)
         done = FillRecord(
             keelhook=VERSION,
             catalog=self.catalog_digest,

@@ -25,7 +25,7 @@ from keelhook.conversion import Registry
 from keelhook.manifests.kinds import REGISTRATION_KINDS, convertible_kinds
 from keelhook.manifests.names import NAME, ServerEndpoint, bundle_of, title
 from keelhook.manifests.records import FillRecord, InstallRecord
-from keelhook.manifests.registrations import guards_in, is_observing, own_webhooks, suffix_of
+from keelhook.manifests.registrations import guards_in, is_observing, own_webhooks
 from keelhook.manifests.served_apis import ServedApis, deciding_kinds, served_apis
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
@@ -34,7 +34,7 @@ from keelhook.webhooks.model.settings import Settings
 
 _log = logging.getLogger(__name__)
 
-_SERVICE_HOST = re.compile(rf"{NAME}\.([^.]+)\.svc")
+SERVICE_HOST = re.compile(rf"{NAME}\.([^.]+)\.svc")
 _TIMEOUT = 10.0
 #: Seconds between passes: at least, while something is awaited, and while all is well. Watches
 #: wake the keeper for any change but that of its own certificate or settings.
@@ -54,11 +54,11 @@ class RegistrationKeeper:
         *,
         settings: Callable[[], Settings],
         is_serving: Callable[[], bool],
-        choose_suffix: Callable[[Json], str] = suffix_of,
+        keep_suffixes: Callable[[], bool],
     ) -> None:
-        """`choose_suffix` is given a configuration as it was just read, before each fill."""
+        """`keep_suffixes` begins each pass, and says False if it wants another soon."""
         self._client, self._catalog, self._certificates = client, catalog, certificates
-        self._settings, self._is_serving, self._choose_suffix = settings, is_serving, choose_suffix
+        self._settings, self._is_serving, self._keep_suffixes = settings, is_serving, keep_suffixes
         self._tables = convertible_kinds(registry)
         self._ca_bundles = CaBundles(client, certificates.hosts, registry)
         self._turns = {kind: Turn(time.monotonic) for kind in FILL_ORDER}
@@ -87,7 +87,8 @@ class RegistrationKeeper:
             if self._is_serving():
                 self._woken.clear()
                 served = cache(self._served_apis)
-                settled = [self._attempt(kind, served) for kind in FILL_ORDER]
+                settled = [self._keep_suffixes()]
+                settled += [self._attempt(kind, served) for kind in FILL_ORDER]
                 self._woken.wait(_IDLE_PAUSE if all(settled) else _BUSY_PAUSE)
 
     def _attempt(self, kind: str, served: Callable[[], ServedApis]) -> bool:
@@ -135,15 +136,15 @@ class RegistrationKeeper:
 
     def _fill(self, filling: Filling, stored: Json) -> bool:
         """False while the guards wait for the API server to reach a replica."""
-        client, suffix = self._client, self._choose_suffix(stored)
+        client = self._client
         if filling.guards(stored["kind"]) and _would_begin_to_matter(filling.record, stored):
             # That this replica listens does not show that the Service leads to it.
             if not guards_in(stored) or not probe_in(stored):
-                stored = filling.fill(client, stored, suffix, probe_only=True)
+                stored = filling.fill(client, stored, probe_only=True)
             if obstacle := REPLICA_PROBE.why_unanswered(client, stored):
                 self._note_waiting(stored, obstacle)
                 return False
-        if filling.fill(client, stored, suffix).get("webhooks") != stored.get("webhooks"):
+        if filling.fill(client, stored).get("webhooks") != stored.get("webhooks"):
             _log.info("wrote the webhooks of %s", title(stored))
         return True
 
@@ -167,7 +168,7 @@ class RegistrationKeeper:
             is_ours = not known.isdisjoint(authorities_in(bundle))
             return record.endpoint(ServerEndpoint(ca_bundle=bundle)) if is_ours else None
         for host in self._certificates.hosts:
-            if service := _SERVICE_HOST.fullmatch(host):
+            if service := SERVICE_HOST.fullmatch(host):
                 return record.endpoint(ServerEndpoint(namespace=service[1], ca_bundle=bundle))
         return None
 

@@ -60,7 +60,7 @@ class CaBundles:
         stale = [
             pointer
             for pointer, config in _client_configs(holder)
-            if bundle_of(config) != bundle and self._calls_us(config, bundle)
+            if bundle_of(config) != bundle and calls_us(config, self._hosts, bundle)
         ]
         if not stale:
             self._in_step[path] = (version, bundle)
@@ -75,12 +75,14 @@ class CaBundles:
             _log.info("updated the caBundle of %s %s", holder["kind"], holder["metadata"]["name"])
         return False
 
-    def _calls_us(self, config: Json, bundle: bytes) -> bool:
-        if service := config.get("service"):
-            return f"{service['name']}.{service['namespace']}.svc" in self._hosts
-        # Many servers answer to `localhost`, so a URL is ours only if it trusts our authority.
-        trusted = [each.public_key() for each in certificates_in(bundle_of(config))]
-        return any(each.public_key() in trusted for each in certificates_in(bundle))
+
+def calls_us(config: Json, hosts: Collection[str], bundle: bytes) -> bool:
+    """Whether a clientConfig leads to the server that has these names and this CA bundle."""
+    if service := config.get("service"):
+        return f"{service['name']}.{service['namespace']}.svc" in hosts
+    # Many servers answer to `localhost`, so a URL is ours only if it trusts our authority.
+    trusted = [each.public_key() for each in certificates_in(bundle_of(config))]
+    return any(each.public_key() in trusted for each in certificates_in(bundle))
 
 
 def _client_configs(holder: Json) -> Iterator[tuple[str, Json]]:

@@ -7,6 +7,9 @@ import httpx
 
 from keelhook.tools.sandbox.webhook import KEELHOOK
 
+#: An address of this machine that Keelhook does not take for an operator's.
+ELSEWHERE = "127.0.0.2"
+
 
 def keelhook(*arguments, stdin="", **options):
     """The finished process, whatever its status."""
@@ -20,7 +23,8 @@ def keelhook(*arguments, stdin="", **options):
     )
 
 
-def https_client(webhook):
+def https_client(webhook, source=None):
     """A client that trusts a LocalWebhook's CA."""
     trust = ssl.create_default_context(cafile=webhook.ca_file)
-    return httpx.Client(base_url=webhook.url, verify=trust, timeout=30, trust_env=False)
+    transport = httpx.HTTPTransport(verify=trust, local_address=source)
+    return httpx.Client(base_url=webhook.url, transport=transport, timeout=30, trust_env=False)

@@ -1,5 +1,6 @@
 """`keelhook serve`."""
 
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,10 @@ def serve(
     client_ca: Annotated[
         Path | None, Option(help="Open /validate and /mutate only to callers that this CA signed.")
     ] = None,
+    trusted_network: Annotated[
+        list[str] | None,
+        Option(metavar="CIDR", help="Read the cluster for any caller from there. Repeatable."),
+    ] = None,
     kubeconfig: Annotated[
         Path | None, Option(help="Read this cluster. In a pod, its own is the default.")
     ] = None,
@@ -68,6 +73,12 @@ def serve(
     if (kubeconfig or context) and objects:
         flag = "--kubeconfig" if kubeconfig else "--context"
         raise UserError(f"{flag} and --objects exclude each other; give one")
+    try:
+        trusted_networks = [ip_network(each.strip()) for each in trusted_network or ()]
+    except ValueError as error:
+        raise UserError(
+            f"--trusted-network: {error}; give one address, or a network such as 192.0.2.0/24"
+        ) from error
 
     end_at_once_on_sigterm()
     from keelhook.app.serve import ServeOptions, run
@@ -81,6 +92,7 @@ def serve(
             cert_hosts=cert_host or [],
             cert_manager=cert_manager,
             client_ca=client_ca,
+            trusted_networks=trusted_networks,
             kubeconfig=kubeconfig,
             context=context,
             objects=objects or [],

@@ -17,7 +17,6 @@ from keelhook.manifests.registrations import (
     is_observing,
     own_webhooks,
     route_of,
-    suffix_of,
 )
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
@@ -107,7 +106,7 @@ class WebhookCheckup:
         is_comparable = self.filling.record.version > 1 and last is not None
         if not is_comparable or (last and last.catalog != self.filling.catalog_digest):
             return []
-        return self.filling.webhooks(stored, suffix_of(stored))
+        return self.filling.webhooks(stored)
 
     def _additions(self, stored: Json) -> Iterator[Diagnosis]:
         """What another manager has added stays, so only a person can take it out."""

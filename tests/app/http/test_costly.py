@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from keelhook.app.http.answers import BadRequest
+from keelhook.app.http.callers import Caller
 from keelhook.app.http.judge import Costly, Judge
 from keelhook.app.http.worker import Job, Setup
 from keelhook.app.http.worker_queue import WorkerQueue
@@ -29,8 +30,8 @@ def encoded(review):
     return json.dumps(review, separators=(",", ":")).encode()
 
 
-def job(namespace="edge"):
-    return Job("validate", encoded(admission_review(machine(), namespace=namespace)), b"")
+def job():
+    return Job("validate", encoded(admission_review(machine())), b"", Caller.TRUSTED)
 
 
 @pytest.mark.parametrize(
@@ -119,24 +120,6 @@ def test_a_worker_that_died_is_replaced(webhook, http):
 
     eventually(is_judged)
     assert not worker.is_running()
-
-
-def test_namespaces_take_turns_and_an_idle_worker_ends():
-    async def scenario():
-        before = set(psutil.Process().children())
-        queue, order = WorkerQueue(idle_seconds=0.01), []
-
-        async def run(namespace):
-            await queue.run(SETUP, job(namespace), None, 60)
-            order.append(namespace)
-
-        await asyncio.gather(*map(run, ["busy", "busy", "busy", "bystander"]))
-        async with asyncio.timeout(30):
-            while set(psutil.Process().children()) - before:
-                await asyncio.sleep(0.01)
-        return order
-
-    assert asyncio.run(scenario()) == ["busy", "bystander", "busy", "busy"]
 
 
 def test_a_late_job_is_a_429_and_an_endless_one_a_503():

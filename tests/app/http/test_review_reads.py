@@ -5,7 +5,9 @@ import json
 from time import monotonic
 
 from keelhook.app.cluster.facts import Objects
+from keelhook.app.http.callers import Caller
 from keelhook.app.http.reviews import Reviews
+from keelhook.app.http.worker import Job
 from keelhook.app.metrics import Metrics
 from keelhook.conversion import METAL3
 from keelhook.webhooks.model.catalog import Catalog
@@ -50,7 +52,9 @@ def review(*rules):
     reader = Reader()
     reviews = Reviews(Settings(), Catalog(rules), METAL3, Metrics(), reader=reader)
     body = json.dumps(admission_review(machine())).encode()
-    answer = asyncio.run(reviews.answer("validate", body, b"timeout=4s", monotonic()))
+    answer = asyncio.run(
+        reviews.answer(Job("validate", body, b"timeout=4s", Caller.TRUSTED), monotonic())
+    )
     return json.loads(answer.body)["response"], reader
 
 
