@@ -18,7 +18,7 @@ from keelhook.app.registrations.filling import (
     registration_path,
 )
 from keelhook.app.registrations.probe import REPLICA_PROBE, probe_in
-from keelhook.app.registrations.turns import Move, Turn
+from keelhook.app.registrations.turns import Turn, TurnMove
 from keelhook.app.tls.ca_bundles import CaBundles
 from keelhook.app.tls.certificates import Certificates
 from keelhook.conversion import Registry
@@ -122,11 +122,11 @@ class RegistrationKeeper:
         )
         turn, last = self._turns[kind], FillRecord.on(stored)
         move = turn.move(last, filling.catalog_digest, record.digest)
-        if move is Move.CHALLENGE and last:
+        if move is TurnMove.CHALLENGE and last:
             challenge = last.model_copy(update={"challenged": True})
             patch(self._client, stored, {"annotations": challenge.annotations()})
             turn.challenged()
-        if move is not Move.WRITE:
+        if move is not TurnMove.WRITE:
             return last is not None and last.install == record.digest and not last.challenged
         filled = self._fill(filling, stored)
         turn.wrote(filling.catalog_digest)

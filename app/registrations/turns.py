@@ -14,7 +14,7 @@ CHALLENGE_AFTER = 20.0
 ANSWER_WITHIN = 10.0
 
 
-class Move(Enum):
+class TurnMove(Enum):
     WRITE = auto()
     CHALLENGE = auto()
     WAIT = auto()
@@ -29,20 +29,20 @@ class Turn:
         #: The other writers' record as it was last seen, and since when it has been so.
         self._seen: tuple[FillRecord, float] | None = None
 
-    def move(self, last: FillRecord | None, catalog: str, install: str) -> Move:
+    def move(self, last: FillRecord | None, catalog: str, install: str) -> TurnMove:
         """`catalog` and `install` are the digests that this replica would record."""
         if last is None or last.by_install or catalog == last.catalog or catalog != self._written:
             self._seen = None
-            return Move.WRITE
+            return TurnMove.WRITE
         now = self._clock()
         if self._seen is None or self._seen[0] != last:
             self._seen = (last, now)
         waited = now - self._seen[1]
         if last.challenged:
-            return Move.WRITE if waited >= ANSWER_WITHIN else Move.WAIT
+            return TurnMove.WRITE if waited >= ANSWER_WITHIN else TurnMove.WAIT
         # Writers that run follow a new install within moments.
         patience = CHALLENGE_AFTER if last.install == install else 1.0
-        return Move.CHALLENGE if waited >= patience else Move.WAIT
+        return TurnMove.CHALLENGE if waited >= patience else TurnMove.WAIT
 
     def challenged(self) -> None:
         # The answer may come before the next look, and must not pass for the old silence.

@@ -1,6 +1,6 @@
 """Replicas with different rules agree whose webhooks stand."""
 
-from keelhook.app.registrations.turns import Move, Turn
+from keelhook.app.registrations.turns import Turn, TurnMove
 from keelhook.manifests.records import FillRecord
 
 
@@ -21,10 +21,10 @@ class Configuration:
 
     def _look(self, turn, catalog):
         move = turn.move(self.last, catalog, "asked")
-        if move is Move.CHALLENGE:
+        if move is TurnMove.CHALLENGE:
             self.last = self.last.model_copy(update={"challenged": True})
             turn.challenged()
-        elif move is Move.WRITE:
+        elif move is TurnMove.WRITE:
             self.last = FillRecord(keelhook="0.2.0", catalog=catalog, install="asked")
             turn.wrote(catalog)
             if self.writers[-1:] != [catalog]:
