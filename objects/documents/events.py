@@ -162,10 +162,10 @@ def _explain(error: yaml.MarkedYAMLError, source: Source) -> BrokenYaml:
 
 
 def _known_cause(text: str, offset: int) -> tuple[str, int] | None:
-    """Looks at the offset's line, then at the one above, which the parser may have run on from."""
+    """Looks at the offset's line, then at the one above and the first: the parser may run on."""
     start = text.rfind("\n", 0, offset) + 1
     above = text.rfind("\n", 0, max(start - 1, 0)) + 1
-    for line_start, causes in ((start, _CAUSES), (above, _CAUSES[2:])):
+    for line_start, causes in ((start, _CAUSES), (above, _CAUSES[2:]), (0, _CAUSES[3:])):
         line = text[line_start : line_start + 1000].partition("\n")[0]
         for pattern, message in causes:
             if found := re.search(pattern, line):

@@ -188,6 +188,7 @@ HELM = "{{ }} is a template, not YAML; check the output of `helm template`, or p
         ("a:\xa01\nb: 2", 1, "a no-break space stands where YAML needs a plain space"),
         ("```yaml\na: 1", 1, "a Markdown code fence is not YAML; remove this line"),
         ('// note\n{"a": 1}', 1, "neither JSON nor YAML has such comments; remove it"),
+        ('// note\n{\n  "a": 1\n}', 1, "neither JSON nor YAML has such comments; remove it"),
         ("a: &x [*x]", 1, "this *alias is used inside its own anchor"),
         (
             "a: &x 1\n---\nb: *x",
