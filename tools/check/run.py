@@ -20,6 +20,7 @@ from keelhook.tools.check.objects import ObjectChecker
 from keelhook.tools.check.places import located
 from keelhook.tools.check.reading import Manifest, ManifestReader
 from keelhook.tools.check.stored import StoredObjects
+from keelhook.tools.check.trees.agents import agent_objects, patches_not_applied
 from keelhook.tools.check.trees.builds import Forest
 from keelhook.tools.check.trees.files import TreeDocuments
 from keelhook.tools.check.trees.findings import BuildFindings
@@ -90,8 +91,10 @@ def check_paths(paths: Sequence[Path], options: CheckOptions) -> Report:
         StoredObjects(client) if client and options.update else None,
         _policies(options, client, facts, crds, report),
     )
+    agents = agent_objects(manifests, forest)
     _check_files(manifests, checker, report)
     _check_builds(forest, checker, facts, report)
+    report.problems += patches_not_applied(agents, report.results, forest.files.kustomizations)
     return report
 
 

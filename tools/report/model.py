@@ -18,6 +18,7 @@ UNBOUND_POLICY = "unbound-policy"
 CHART_TEMPLATES = "chart-templates"
 ENCRYPTED = "encrypted"
 KUSTOMIZE_BUILD = "kustomize-build"
+GITOPS_PATCHES = "gitops-patches"
 
 _NOT_CHECKED = "not checked: "
 

@@ -11,6 +11,7 @@ from keelhook.tools.report.data import audit_details
 from keelhook.tools.report.model import (
     CHART_TEMPLATES,
     ENCRYPTED,
+    GITOPS_PATCHES,
     KUSTOMIZE_BUILD,
     NO_MANIFEST,
     UNBOUND_POLICY,
@@ -35,6 +36,7 @@ _INPUT_RULES = {
     CHART_TEMPLATES: "A Helm chart's templates are judged only once they are rendered.",
     ENCRYPTED: "A file that is encrypted whole is judged only once it is decrypted.",
     KUSTOMIZE_BUILD: "Every kustomization can be built.",
+    GITOPS_PATCHES: "What Flux or Argo CD patches is judged only in the agent's own build.",
 }
 
 

@@ -224,3 +224,28 @@ def test_without_kustomize_the_files_are_judged_as_fragments(check, capsys, monk
         ("a/kustomization.yaml:1", "error"),
     ]
     assert "neither kustomize nor kubectl is on PATH" in command(capsys, "check", ".")[1]
+
+
+PATCHES = "patches: [{patch: '[]'}]"
+FLUX = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: shop}\n"
+ARGO = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop}\n"
+
+
+@pytest.mark.parametrize("is_built", [False, True])
+@pytest.mark.parametrize(
+    ("agent", "is_told"),
+    [
+        pytest.param(f"{FLUX}spec: {{path: ./base, {PATCHES}}}", True, id="Flux"),
+        pytest.param(
+            f"{ARGO}spec: {{source: {{path: base, kustomize: {{{PATCHES}}}}}}}", True, id="Argo CD"
+        ),
+        pytest.param(f"{FLUX}spec: {{path: ./base}}", False, id="no patches"),
+        pytest.param(f"{FLUX}spec: {{path: ./app, {PATCHES}}}", False, id="nothing is judged"),
+    ],
+)
+def test_an_agents_patches_are_not_passed_over_in_silence(check, agent, is_told, is_built):
+    files = {"sync/shop.yaml": agent, "app/a.yaml": "{apiVersion: v1, kind: ConfigMap}"}
+    if is_built:
+        files["sync/kustomization.yaml"] = "resources: [shop.yaml]"
+
+    assert found(check(BASE | files)) == [("sync/shop.yaml:1", "not-checked")] * is_told
