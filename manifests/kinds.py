@@ -4,7 +4,14 @@ from keelhook.conversion import Registry, Table
 from keelhook.manifests.registrations import API_VERSION, MUTATING, VALIDATING
 from keelhook.objects.kinds import Kind, kind_named, split_api_version
 
-_CLUSTER_SCOPED = {"Namespace", "ClusterRole", "ClusterRoleBinding", VALIDATING, MUTATING}
+_CLUSTER_SCOPED = {
+    "Namespace",
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "ClusterPolicyReport",
+    VALIDATING,
+    MUTATING,
+}
 
 
 def kind_of(api_version: str, name: str) -> Kind:
@@ -23,3 +30,5 @@ CONFIG_MAP = kind_of("v1", "ConfigMap")
 DEPLOYMENT = kind_of("apps/v1", "Deployment")
 SECRET = kind_of("v1", "Secret")
 SERVICE = kind_of("v1", "Service")
+POLICY_REPORT = kind_of("wgpolicyk8s.io/v1alpha2", "PolicyReport")
+CLUSTER_POLICY_REPORT = kind_of("wgpolicyk8s.io/v1alpha2", "ClusterPolicyReport")

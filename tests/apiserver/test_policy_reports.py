@@ -14,8 +14,9 @@ from keelhook.tools.report.model import Report, ReportedFinding, Result
 from keelhook.tools.report.policy_report import API_VERSION, LEFT_OUT, as_policy_reports
 from keelhook.tools.sandbox.definitions import load_crds
 from keelhook.webhooks.model.verdict import Severity
+from tests.support.api import eventually
 from tests.support.commands import keelhook
-from tests.support.stage import main_crds
+from tests.support.stage import CRDS, main_crds
 from tests.webhooks.rules.mistakes import machine
 from tests.webhooks.rules.objects import namespace_object, node_class
 
@@ -100,3 +101,46 @@ def test_a_report_with_every_severity_and_too_many_results_applies(api, namespac
     report = stored(api, namespace)
     left_out = int(report["metadata"]["annotations"][LEFT_OUT])
     assert 0 < left_out == sum(report["summary"].values()) - len(report["results"])
+
+
+def test_apply_reports_stores_them_and_deletes_only_its_outdated_ones(api, stage, namespace):
+    def audit(*options):
+        done = keelhook("audit", f"--kubeconfig={stage.kubeconfig}", "--apply-reports", *options)
+        assert done.returncode == 0, done.stderr
+
+    def names():
+        listed = api.request("GET", f"/apis/{API_VERSION}/namespaces/{namespace}/policyreports")
+        return [report["metadata"]["name"] for report in listed["items"]]
+
+    def faulty_in(home):
+        faulty = machine(hostSelector={"matchLabels": {"rack": "Rack 1"}})
+        return api.create(faulty | {"metadata": {"name": "bad", "namespace": home}})
+
+    faulty = faulty_in(namespace)
+    ending = api.create(namespace_object("reports-ending"))
+    faulty_in("reports-ending")
+    api.delete(ending)
+    anothers = {"name": "another", "namespace": namespace}
+    api.create({"apiVersion": API_VERSION, "kind": "PolicyReport", "metadata": anothers})
+
+    audit()
+    assert outcomes(stored(api, namespace)) == [("fail", "metal3-host-selector")]
+
+    api.delete(faulty)
+    audit("--namespace=default")
+    assert names() == ["another", "keelhook"]
+    audit()
+    assert names() == ["another"]
+
+
+def test_apply_reports_names_the_crd_that_is_missing(api, stage):
+    crd = f"{CRDS}/clusterpolicyreports.wgpolicyk8s.io"
+    api.request("DELETE", crd)
+    eventually(lambda: "ClusterPolicyReport" not in api.http.get(f"/apis/{API_VERSION}").text)
+    eventually(lambda: api.http.get(crd).status_code == 404)
+
+    done = keelhook("audit", f"--kubeconfig={stage.kubeconfig}", "--apply-reports")
+    stage.install_crds(report_crds())
+
+    assert done.returncode == 2
+    assert f"the cluster serves no ClusterPolicyReport in {API_VERSION}" in done.stderr

@@ -29,8 +29,15 @@ def audit(
     config: ConfigOverInstalled = None,
     policies: PoliciesOption = None,
     allow_unchecked: AllowUncheckedOption = False,
+    apply_reports: Annotated[
+        bool,
+        typer.Option(
+            "--apply-reports",
+            help="Also store the findings as PolicyReports. A broken rule then exits with 0.",
+        ),
+    ] = False,
 ) -> None:
-    """Judge what a cluster already holds, without changing it.
+    """Judge what a cluster already holds, without changing those objects.
 
     Exits with 0 when nothing breaks a denying rule, 1 when something does, and 2 when some
     objects could not be read or a policy could not be run.
@@ -38,12 +45,15 @@ def audit(
     from keelhook.app.cluster.client import connect
     from keelhook.app.plugins import load_catalog
     from keelhook.conversion import built_in_registry
+    from keelhook.tools.audit.publishing import publish, require_report_crds
     from keelhook.tools.audit.run import Audit
     from keelhook.tools.audit.settings import settings_for
 
     catalog, registry = load_catalog(), built_in_registry()
     namespace = "" if all_namespaces else namespace
     client = connect(kubeconfig, context)
+    if apply_reports:
+        require_report_crds(client)
     settings = settings_for(client, config, catalog, partial(typer.echo, err=True))
     with show_progress() as progress:
         report = Audit(
@@ -53,4 +63,9 @@ def audit(
     if allow_unchecked:
         report.accept_unchecked()
     print_report(report, output, catalog=catalog)
+    if apply_reports:
+        publish(client, report)
+        # The reports tell of the violations. A Job that failed for them would be run again.
+        if report.exit_status == 1:
+            return
     raise typer.Exit(report.exit_status)
