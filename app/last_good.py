@@ -8,7 +8,7 @@ from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.configuration import RefusedSettings
 from keelhook.manifests.deployment import CONFIG_KEY
 from keelhook.manifests.kinds import CONFIG_MAP
-from keelhook.manifests.names import NAME
+from keelhook.manifests.names import LAST_GOOD_CONFIG_MAP, NAME
 from keelhook.objects.errors import UserError
 
 _log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ class LastGood:
 def why_refused(client: Client, namespace: str) -> str | None:
     """What the replicas in a namespace hold against the configuration that is stored now."""
     text = _data(client, path_of(CONFIG_MAP, NAME, namespace)).get(CONFIG_KEY, "")
-    kept = _data(client, path_of(CONFIG_MAP, f"{NAME}-last-good", namespace))
+    kept = _data(client, path_of(CONFIG_MAP, LAST_GOOD_CONFIG_MAP, namespace))
     # During an upgrade, an old replica may refuse a rule that a new one knows.
     if kept.get(CONFIG_KEY) == text or kept.get(_REFUSED) != _digest(text.encode()):
         return None

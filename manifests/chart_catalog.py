@@ -4,7 +4,7 @@ import yaml
 
 from keelhook.conversion import Registry
 from keelhook.manifests.kinds import convertible_kinds
-from keelhook.manifests.rbac import cluster_rules
+from keelhook.manifests.rbac import audit_rules, cluster_rules
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.settings import Settings
 
@@ -15,6 +15,7 @@ def chart_catalog(catalog: Catalog, registry: Registry) -> str:
     """The text of the chart's files/catalog.yaml."""
     content = {
         "clusterRules": cluster_rules(catalog, Settings()),
+        "auditRules": audit_rules(catalog),
         "convertibleCrds": sorted(kind.crd_name for kind in convertible_kinds(registry)),
         "ruleIds": sorted(catalog.by_id),
     }

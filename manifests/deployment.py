@@ -6,6 +6,7 @@ from importlib.metadata import version
 from keelhook.manifests.names import (
     CERT_MANAGER_SECRET,
     LABELS,
+    LAST_GOOD_CONFIG_MAP,
     NAME,
     OWN_SECRET,
     SERVICE_PORT,
@@ -61,6 +62,8 @@ class Deployment:
             *access(self.namespace, catalog, settings, cert_manager=self.cert_manager),
             self._named("v1", "ServiceAccount"),
             *(self._cert_manager_objects() if self.cert_manager else [empty_secret]),
+            # Empty, since its content is the replicas' own.
+            self._named("v1", "ConfigMap", LAST_GOOD_CONFIG_MAP),
             # This copy outlasts the webhook configurations.
             record.put_on(self._config_map()),
             self._service(),
@@ -118,7 +121,7 @@ class Deployment:
         return self._named("v1", "ConfigMap") | {"data": data}
 
     def _service(self) -> Json:
-        port = {"name": "https", "port": self.endpoint.port, "targetPort": _PORT}
+        port = {"name": "https", "port": self.endpoint.port, "targetPort": "https"}
         return self._named("v1", "Service") | {"spec": {"selector": LABELS, "ports": [port]}}
 
     def _network_policy(self) -> Json:
@@ -180,15 +183,20 @@ class Deployment:
     def _container(self) -> Json:
         mounts = {"config": _CONFIG_FOLDER} | ({"tls": _CERT_FOLDER} if self.cert_manager else {})
         own_namespace = {"fieldRef": {"fieldPath": "metadata.namespace"}}
+        last_good = f"{_OWN_NAMESPACE}/{LAST_GOOD_CONFIG_MAP}"
         return {
             "name": NAME,
             "image": self.image,
             "command": ["keelhook", "serve"],
             "args": [*self._arguments(), *self.extra_arguments],
-            "env": [{"name": "POD_NAMESPACE", "valueFrom": own_namespace}],
+            "env": [
+                {"name": "POD_NAMESPACE", "valueFrom": own_namespace},
+                {"name": "KEELHOOK_LAST_GOOD_CONFIG", "value": last_good},
+            ],
             "ports": [{"name": "https", "containerPort": _PORT}],
             "startupProbe": _probe("/healthz", period=1, failures=120),
-            "readinessProbe": _probe("/readyz", period=2, failures=2),
+            # Each write that reaches a frozen replica fails, so it must leave the Service soon.
+            "readinessProbe": _probe("/readyz", period=1, failures=2),
             "livenessProbe": _probe("/healthz", period=10, failures=6),
             # No CPU limit: throttling a webhook slows every write that it guards.
             "resources": {
@@ -229,6 +237,6 @@ def _probe(path: str, *, period: int, failures: int) -> Json:
     return {
         "httpGet": {"path": path, "port": "https", "scheme": "HTTPS"},
         "periodSeconds": period,
-        "timeoutSeconds": 3,
+        "timeoutSeconds": 2,
         "failureThreshold": failures,
     }

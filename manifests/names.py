@@ -10,6 +10,7 @@ DEFAULT_NAMESPACE = "keelhook-system"
 CONVERSION_ROLE = "keelhook-conversion"
 OWN_SECRET = "keelhook-tls"
 CERT_MANAGER_SECRET = "keelhook-serving"
+LAST_GOOD_CONFIG_MAP = "keelhook-last-good"
 SERVICE_PORT = 443
 
 # No clusterctl label here: clusterctl deletes what carries one.

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from keelhook.conversion import Registry
-from keelhook.manifests.kinds import convertible_kinds
-from keelhook.manifests.names import CONVERSION_ROLE, NAME, OWN_SECRET, named
+from keelhook.manifests.kinds import CLUSTER_POLICY_REPORT, POLICY_REPORT, convertible_kinds
+from keelhook.manifests.names import CONVERSION_ROLE, LAST_GOOD_CONFIG_MAP, NAME, OWN_SECRET, named
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.settings import Settings
+from keelhook.webhooks.rules.versions.providers import read_families
 
 _GROUP = "rbac.authorization.k8s.io"
 _CRDS = ("apiextensions.k8s.io", ["customresourcedefinitions"])
@@ -21,12 +22,12 @@ _REGISTRATIONS = (
 def access(
     namespace: str, catalog: Catalog, settings: Settings, *, cert_manager: bool
 ) -> list[Json]:
+    at_home = [_allow("", ["configmaps"], ["get", "patch"], [LAST_GOOD_CONFIG_MAP])]
+    if not cert_manager:
+        # A create can be held to one name because it is sent as a server-side apply.
+        at_home.append(_allow("", ["secrets"], ["get", "create", "patch", "update"], [OWN_SECRET]))
     rules = cluster_rules(catalog, settings)
-    if cert_manager:
-        return _grant("ClusterRole", NAME, namespace, rules)
-    # A create can be held to one name because it is sent as a server-side apply.
-    secret = _allow("", ["secrets"], ["get", "create", "patch", "update"], [OWN_SECRET])
-    return _grant("ClusterRole", NAME, namespace, rules) + _grant("Role", NAME, namespace, [secret])
+    return _grant("ClusterRole", NAME, namespace, rules) + _grant("Role", NAME, namespace, at_home)
 
 
 def cluster_rules(catalog: Catalog, settings: Settings) -> list[Json]:
@@ -49,6 +50,25 @@ def conversion_access(namespace: str, registry: Registry) -> list[Json]:
     return _grant("ClusterRole", CONVERSION_ROLE, namespace, [_allow(*_CRDS, ["patch"], crds)])
 
 
+def audit_rules(catalog: Catalog) -> list[Json]:
+    """What `audit --apply-reports` needs."""
+    # Any kind of Cluster API or of a provider may be written in an old version.
+    whole = {family.group for family in read_families()}
+    plurals = defaultdict(set, {_CRDS[0]: {*_CRDS[1]}})
+    for kind in (*catalog.judged_kinds(), *(reads.kind for reads in catalog.kinds_read())):
+        if kind.group not in whole:
+            plurals[kind.group].add(kind.plural)
+    read = ["get", "list"]
+    policies = ["validatingadmissionpolicies", "validatingadmissionpolicybindings"]
+    reports = [CLUSTER_POLICY_REPORT.plural, POLICY_REPORT.plural]
+    return [
+        *(_allow(group, ["*"], read) for group in sorted(whole)),
+        *(_allow(group, sorted(names), read) for group, names in sorted(plurals.items())),
+        _allow("admissionregistration.k8s.io", policies, read),
+        _allow(POLICY_REPORT.group, reports, ["list", "create", "patch", "delete"], [NAME]),
+    ]
+
+
 def _reads(catalog: Catalog, settings: Settings) -> list[Json]:
     plurals = defaultdict(list)
     for reads in catalog.kinds_read():
@@ -62,7 +82,7 @@ def _reads(catalog: Catalog, settings: Settings) -> list[Json]:
 
 
 def _allow(group: str, resources: list[str], verbs: list[str], names: Iterable[str] = ()) -> Json:
-    rule = {"apiGroups": [group], "resources": resources, "verbs": verbs}
+    rule = {"apiGroups": [group], "resources": [*resources], "verbs": [*verbs]}
     return rule | ({"resourceNames": list(names)} if names else {})
 
 

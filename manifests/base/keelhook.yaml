@@ -162,6 +162,15 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  verbs:
+  - get
+  - patch
+  resourceNames:
+  - keelhook-last-good
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - get
@@ -183,6 +192,14 @@ apiVersion: v1
 kind: Secret
 metadata:
   name: keelhook-tls
+  namespace: keelhook-system
+  labels:
+    app.kubernetes.io/name: keelhook
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: keelhook-last-good
   namespace: keelhook-system
   labels:
     app.kubernetes.io/name: keelhook
@@ -214,7 +231,7 @@ spec:
   ports:
   - name: https
     port: 443
-    targetPort: 9443
+    targetPort: https
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -305,6 +322,8 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.namespace
+        - name: KEELHOOK_LAST_GOOD_CONFIG
+          value: $(POD_NAMESPACE)/keelhook-last-good
         ports:
         - name: https
           containerPort: 9443
@@ -314,15 +333,15 @@ spec:
             port: https
             scheme: HTTPS
           periodSeconds: 1
-          timeoutSeconds: 3
+          timeoutSeconds: 2
           failureThreshold: 120
         readinessProbe:
           httpGet:
             path: /readyz
             port: https
             scheme: HTTPS
-          periodSeconds: 2
-          timeoutSeconds: 3
+          periodSeconds: 1
+          timeoutSeconds: 2
           failureThreshold: 2
         livenessProbe:
           httpGet:
@@ -330,7 +349,7 @@ spec:
             port: https
             scheme: HTTPS
           periodSeconds: 10
-          timeoutSeconds: 3
+          timeoutSeconds: 2
           failureThreshold: 6
         resources:
           requests:

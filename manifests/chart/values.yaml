@@ -61,6 +61,16 @@ podAnnotations: {}
 
 service:
   port: 443
+# The port on which each replica listens.
+port: 9443
+# For an API server that cannot reach pods, as on EKS with another CNI. Each replica then needs a
+# node of its own on which `port` is free, and the namespace must allow privileged pods.
+hostNetwork: false
+
+audit:
+  # When to run `keelhook audit --apply-reports`, such as "17 * * * *". Empty means never.
+  # It needs the PolicyReport CRDs.
+  schedule: ""
 
 # These two need the Prometheus Operator's CRDs.
 serviceMonitor:

@@ -100,7 +100,7 @@ def test_the_service_account_has_least_privilege(control_plane, api, cli, namesp
 
 def test_an_interrupted_uninstall_finishes(api, cli, namespace, monkeypatch):
     deploy_only(cli, namespace, "--conversion")
-    assert len(leftovers(api)) == 13
+    assert len(leftovers(api)) == 14
 
     for runs in itertools.count(1):
         with monkeypatch.context() as patch:

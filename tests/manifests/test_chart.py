@@ -8,17 +8,20 @@ from importlib.metadata import version
 import pytest
 import yaml
 
+from keelhook.app.configuration import parse_settings
 from keelhook.certs.issue import issue_authority
 from keelhook.certs.keyring import pem
 from keelhook.conversion import built_in_registry
 from keelhook.manifests.rbac import conversion_access
 from keelhook.manifests.records import InstallRecord
+from keelhook.objects.errors import UserError
 from keelhook.webhooks.model.settings import Settings
 from tests.manifests.programs import CHART, program
 from tests.support.shared import ROOT
 
 EXTRA_KIND = {"group": "acme.test", "kind": "AcmeCluster", "plural": "acmes", "versions": ["v1"]}
 CONFIGURATION = {"rules": {"*": "warn"}, "extraKinds": [EXTRA_KIND]}
+IN_NOTHING = {"key": "tier", "operator": "In"}
 CLIENT_CA = pem([issue_authority(datetime.now(UTC)).certificate]).decode()
 
 
@@ -166,6 +169,70 @@ def test_bad_values_are_named(values, complaint):
 
     assert done.returncode == 1
     assert complaint in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("configuration", "complaint"),
+    [
+        ({"rules": {"identity-alowed": "warn"}}, 'rules: "identity-alowed" is no rule'),
+        (
+            {"namespaces": [{"names": ["lab"], "rules": {"Identity-Allowed": "off"}}]},
+            'namespaces[0].rules: "Identity-Allowed" is no rule',
+        ),
+        (
+            {"exemptions": [{"users": ["me"]}, {"groups": ["us"], "rules": ["all"]}]},
+            'exemptions[1].rules: "all" is no rule',
+        ),
+        ({"namespaces": [{"name": ["lab"], "rules": {}}]}, "'name'"),
+        ({"namespaces": [{"names": [], "rules": {}}]}, "names"),
+        ({"namespaces": [{"names": ["lab"], "rules": {"*": "block"}}]}, "rules"),
+        ({"namespaces": [{"selector": {"matchLabel": {}}, "rules": {}}]}, "matchLabel"),
+        ({"namespaces": [{"selector": {"matchExpressions": [IN_NOTHING]}, "rules": {}}]}, "values"),
+        ({"exemptions": [{"rules": ["*"]}]}, "users"),
+        ({"imds": {"requireIMDSV2": True}}, "requireIMDSV2"),
+        ({"imds": {"maxHopLimit": 0}}, "maxHopLimit"),
+        ({"clusterClasses": {"allowedNamespaces": "shared"}}, "allowedNamespaces"),
+    ],
+)
+def test_the_chart_refuses_a_configuration_that_a_replica_would(configuration, complaint):
+    with pytest.raises(UserError):
+        parse_settings(json.dumps({"apiVersion": "keelhook.io/v1"} | configuration).encode(), "")
+
+    done = helm_template({"configuration": configuration})
+
+    assert done.returncode == 1
+    assert complaint in done.stderr
+
+
+def test_the_chart_takes_the_manuals_configuration():
+    page = (ROOT / "docs" / "configuration.md").read_text()
+    example = yaml.safe_load(page.split("```yaml")[1].split("```")[0])
+
+    chart = rendered({"configuration": example})
+
+    assert yaml.safe_load(chart["ConfigMap", "keelhook"]["data"]["config.yaml"]) == example
+
+
+@pytest.mark.parametrize(("replicas", "may_be_down"), [(1, 0), (2, 1)])
+def test_on_the_nodes_network_a_rollout_needs_no_spare_node(replicas, may_be_down):
+    chart = rendered({"hostNetwork": True, "port": 10260, "replicaCount": replicas})
+
+    strategy = chart["Deployment", "keelhook"]["spec"]["strategy"]
+    assert strategy["rollingUpdate"]["maxUnavailable"] == may_be_down
+    assert "9443" not in json.dumps([*chart.values()])
+
+
+def test_values_that_the_last_chart_lacked_may_be_absent():
+    absent = dict.fromkeys(["port", "hostNetwork", "audit", "dashboard"])
+
+    assert rendered(absent) == rendered({})
+
+
+def test_the_dashboard_is_labelled_for_grafanas_sidecar():
+    config_map = rendered({"dashboard": {"enabled": True}})["ConfigMap", "keelhook-dashboard"]
+
+    assert config_map["metadata"]["labels"]["grafana_dashboard"] == "1"
+    assert config_map["data"]["keelhook.json"] == (CHART / "files" / "dashboard.json").read_text()
 
 
 def test_the_values_schema_knows_every_section_of_the_configuration():

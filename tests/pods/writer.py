@@ -46,6 +46,16 @@ class Writer:
         wanted = self.writes + count
         eventually(lambda: self.writes >= wanted, 60)
 
+    def await_successes(self, count):
+        """Returns once so many writes in a row, all sent from now on, have ended well."""
+        first = len(self._sent)
+
+        def has_run():
+            outcomes = (write.done() and write.result() for write in self._sent[first:])
+            return any(ok and len([*run]) >= count for ok, run in itertools.groupby(outcomes))
+
+        eventually(has_run, 120)
+
     def __enter__(self):
         self._pacer.start()
         try:
@@ -79,12 +89,15 @@ class Writer:
 
     def _write(self, version):
         sent, name = time.monotonic(), f"write-{secrets.token_hex(6)}"
+        succeeded = True
         try:
             self._api.create(machine(self._namespace, name, version))
         except (Refused, httpx.TransportError) as error:
             self.failures.append(FailedWrite(sent, str(error)))
+            succeeded = False
         if self._also_bad and not denies(self._api, self._namespace, version, or_fails=True):
             self.admitted_bad.append(sent)
+        return succeeded
 
 
 def denies(api, namespace, version="v1beta2", *, or_fails=False):

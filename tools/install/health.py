@@ -62,9 +62,10 @@ def examine(
 
     yield from replica_health.examine_version(filling, last)
     if not endpoint.url:
-        # A rule id that this command does not know may be a plug-in's.
-        same_rules = last is None or last.catalog == filling.catalog_digest
-        fault = configured if isinstance(configured, UserError) and same_rules else None
+        fault = configured if isinstance(configured, UserError) else None
+        # With other rules than this command has, only the replicas know which ids are right.
+        if last and last.catalog != filling.catalog_digest:
+            fault = replica_health.read_refusal(client, endpoint) if configured else None
         yield from replica_health.examine_deployment(client, filling, fault, remedies)
     yield from webhooks.examine(found)
     if endpoint.ca_bundle or webhooks.all_answer:

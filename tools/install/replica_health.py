@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from keelhook.app.cluster.client import ApiError, Client
 from keelhook.app.configuration import parse_settings
+from keelhook.app.last_good import why_refused
 from keelhook.app.registrations.filling import VERSION, Filling
 from keelhook.manifests.deployment import CONFIG_KEY, MIN_REPLICAS
 from keelhook.manifests.names import NAME, ServerEndpoint
@@ -37,6 +38,17 @@ def read_configuration(
         return error
 
 
+def read_refusal(client: Client, endpoint: ServerEndpoint) -> UserError | None:
+    """What the replicas themselves find wrong with the deployed configuration."""
+    try:
+        reason = why_refused(client, endpoint.namespace)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return None
+    return UserError(reason) if reason else None
+
+
 def examine_version(filling: Filling, last: FillRecord | None) -> Iterator[Diagnosis]:
     upgrade = f"upgrade it to {VERSION}, or use the command line of its own version"
     if filling.record.version == 1:
@@ -61,7 +73,7 @@ def examine_version(filling: Filling, last: FillRecord | None) -> Iterator[Diagn
 def examine_deployment(
     client: Client, filling: Filling, fault: UserError | None, remedies: Remedies
 ) -> Iterator[Diagnosis]:
-    """`fault` is what this command finds wrong with the configuration."""
+    """`fault` is what is wrong with the configuration."""
     namespace = filling.endpoint.namespace
     yield from _rollout(client, namespace, remedies)
     if fault:

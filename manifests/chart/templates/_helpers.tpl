@@ -100,6 +100,18 @@ httpGet:
   port: https
   scheme: HTTPS
 periodSeconds: {{ index . 1 }}
-timeoutSeconds: 3
+timeoutSeconds: 2
 failureThreshold: {{ index . 2 }}
+{{- end }}
+
+{{/* `helm upgrade --reuse-values` brings no default for a value that the last chart lacked. */}}
+{{- define "keelhook.port" }}{{ .Values.port | default 9443 | int }}{{ end }}
+
+{{/* Takes the root and a list of RBAC rules, and adds the right to read the extra kinds. */}}
+{{- define "keelhook.withExtraKinds" -}}
+{{- $rules := last . }}
+{{- range (first .).Values.configuration.extraKinds }}
+  {{- $rules = append $rules (dict "apiGroups" (list .group) "resources" (list .plural) "verbs" (list "get" "list")) }}
+{{- end }}
+{{- toJson $rules }}
 {{- end }}

@@ -9,7 +9,8 @@ spec:
   strategy:
     type: RollingUpdate
     rollingUpdate:
-      maxUnavailable: 0
+      {{- /* On the node's network, a new replica may have to wait for an old one's port. */}}
+      maxUnavailable: {{ if and .Values.hostNetwork (gt (int .Values.replicaCount) 1) }}1{{ else }}0{{ end }}
       maxSurge: 1
   template:
     metadata:
@@ -19,6 +20,10 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: keelhook
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       {{- include "keelhook.pod" . | nindent 6 }}
       {{- with .Values.affinity }}
       affinity: {{- toYaml . | nindent 8 }}
@@ -32,7 +37,7 @@ spec:
           command: [keelhook, serve]
           args:
             - "--host=::"
-            - --port=9443
+            - --port={{ include "keelhook.port" . }}
             - --config=/etc/keelhook/config/config.yaml
             {{- if .Values.certManager.enabled }}
             - --cert-manager
@@ -52,11 +57,13 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            - name: KEELHOOK_LAST_GOOD_CONFIG
+              value: $(POD_NAMESPACE)/keelhook-last-good
           ports:
             - name: https
-              containerPort: 9443
+              containerPort: {{ include "keelhook.port" . }}
           startupProbe: {{- include "keelhook.probe" (list "/healthz" 1 120) | nindent 12 }}
-          readinessProbe: {{- include "keelhook.probe" (list "/readyz" 2 2) | nindent 12 }}
+          readinessProbe: {{- include "keelhook.probe" (list "/readyz" 1 2) | nindent 12 }}
           livenessProbe: {{- include "keelhook.probe" (list "/healthz" 10 6) | nindent 12 }}
           volumeMounts:
             - name: tmp
@@ -92,6 +99,11 @@ data:
   {{- with .Values.clientCA }}
   client-ca.crt: {{ quote . }}
   {{- end }}
+---
+# Empty, since its content is the replicas' own.
+apiVersion: v1
+kind: ConfigMap
+{{ include "keelhook.metadata" (list . "keelhook-last-good") }}
 {{- /* With one replica, a budget would block every drain of its node. */}}
 {{- if gt (int .Values.replicaCount) 1 }}
 ---

@@ -4,10 +4,12 @@ apiVersion: v1
 kind: ServiceAccount
 {{ include "keelhook.metadata" (list . "keelhook") }}
 
-{{- $rules := $catalog.clusterRules }}
-{{- range .Values.configuration.extraKinds }}
-  {{- $rules = append $rules (dict "apiGroups" (list .group) "resources" (list .plural) "verbs" (list "get" "list")) }}
-{{- end }}
+{{- $rules := include "keelhook.withExtraKinds" (list . $catalog.clusterRules) | fromJsonArray }}
+{{- $atHome := list (dict
+  "apiGroups" (list "")
+  "resources" (list "configmaps")
+  "resourceNames" (list "keelhook-last-good")
+  "verbs" (list "get" "patch")) }}
 
 {{- /* Without cert-manager, the replicas keep the Secret and every caBundle themselves. */}}
 {{- if not .Values.certManager.enabled }}
@@ -16,7 +18,7 @@ kind: ServiceAccount
     "resources" (list "secrets")
     "resourceNames" (list "keelhook-tls")
     "verbs" (list "get" "create" "patch" "update") }}
-  {{- include "keelhook.grant" (merge (dict "name" "keelhook" "namespace" .Release.Namespace "rules" (list $secret)) $replicas) }}
+  {{- $atHome = append $atHome $secret }}
   {{- if .Values.conversion }}
     {{- $crds := dict
       "apiGroups" (list "apiextensions.k8s.io")
@@ -26,4 +28,5 @@ kind: ServiceAccount
     {{- include "keelhook.grant" (merge (dict "name" "keelhook-conversion" "rules" (list $crds)) $replicas) }}
   {{- end }}
 {{- end }}
+{{- include "keelhook.grant" (merge (dict "name" "keelhook" "namespace" .Release.Namespace "rules" $atHome) $replicas) }}
 {{- include "keelhook.grant" (merge (dict "name" "keelhook" "rules" $rules) $replicas) }}

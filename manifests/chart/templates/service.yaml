@@ -7,7 +7,8 @@ spec:
   ports:
     - name: https
       port: {{ .Values.service.port }}
-      targetPort: 9443
+      {{- /* By name, so that old and new replicas both serve while the port changes. */}}
+      targetPort: https
 ---
 # No selector can name the API server, so only the port is limited.
 apiVersion: networking.k8s.io/v1
@@ -21,4 +22,4 @@ spec:
   ingress:
     - ports:
         - protocol: TCP
-          port: 9443
+          port: {{ include "keelhook.port" . }}
