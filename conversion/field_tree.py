@@ -7,37 +7,37 @@ from typing import Any, Generic, TypeVar
 
 from keelhook.objects.paths import ABSENT, Names, Path
 
-Fact = TypeVar("Fact")
+Attached = TypeVar("Attached")
 
 
-class FieldTree(Generic[Fact]):
+class FieldTree(Generic[Attached]):
     """The fact about one field, and those about the fields in it. `*` is every item of a list."""
 
     __slots__ = ("_children", "_fact", "_items", "_required")
 
-    def __init__(self, facts: Mapping[Names, Fact], required: Collection[Names] = ()) -> None:
-        below: dict[str, dict[Names, Fact]] = {}
+    def __init__(self, facts: Mapping[Names, Attached], required: Collection[Names] = ()) -> None:
+        below: dict[str, dict[Names, Attached]] = {}
         for names, fact in facts.items():
             if names:
                 below.setdefault(names[0], {})[names[1:]] = fact
-        self._fact: Fact | None = facts.get(())
-        self._children: dict[str, FieldTree[Fact]] = {
+        self._fact: Attached | None = facts.get(())
+        self._children: dict[str, FieldTree[Attached]] = {
             name: FieldTree(inner, [names[1:] for names in required if names[:1] == (name,)])
             for name, inner in below.items()
         }
         self._items = self._children.pop("*", None)
         self._required = [(names[0], facts[names]) for names in required if len(names) == 1]
 
-    def find(self, obj: Any) -> list[tuple[Path, Any, Fact]]:
+    def find(self, obj: Any) -> list[tuple[Path, Any, Attached]]:
         """Each field with its value and its fact. A required field that is missing is ABSENT.
 
         Admission asks this at every write, so only the fields that the object has are visited.
         """
-        found: list[tuple[Path, Any, Fact]] = []
+        found: list[tuple[Path, Any, Attached]] = []
         self._visit(obj, (), found)
         return found
 
-    def _visit(self, value: Any, path: Path, found: list[tuple[Path, Any, Fact]]) -> None:
+    def _visit(self, value: Any, path: Path, found: list[tuple[Path, Any, Attached]]) -> None:
         if self._fact is not None and value is not None:
             found.append((path, value, self._fact))
         if (children := self._children) and isinstance(value, dict):

@@ -1,6 +1,6 @@
 """The zeros that CAPM3's converter leaves out going up. Its validators tell them from absent."""
 
-from keelhook.conversion.zeros import Outline, ZeroRule
+from keelhook.conversion.zeros import ZeroOutline, ZeroRule
 
 RULE = ZeroRule(
     kept=(
@@ -12,9 +12,6 @@ RULE = ZeroRule(
         "networkData",
         "strategy",
         "userData",
-        # Upstream writes these even where they were absent.
-        "checksum",
-        "fromBootMAC",
         # Upstream leaves this out, and the schema's default puts it back.
         "nodeReuse",
         # Blocks that must be there. Where upstream leaves one out, its schema refuses the result.
@@ -24,6 +21,7 @@ RULE = ZeroRule(
         "status",
         "template",
     ),
+    filled=("checksum", "fromBootMAC"),
     kept_if_emptied=("links", "networks", "services"),
 )
 
@@ -32,8 +30,8 @@ RULE = ZeroRule(
 
 _FAILURE_DOMAINS = {"failureDomains": [{"controlPlane": False, "attributes": {}}]}
 _CLUSTER_SPEC = {"cloudProviderEnabled": False, "controlPlaneEndpoint": {}, **_FAILURE_DOMAINS}
-CLUSTER: Outline = {"spec": _CLUSTER_SPEC, "status": _FAILURE_DOMAINS}
-CLUSTER_TEMPLATE: Outline = {"spec": {"template": {"spec": _CLUSTER_SPEC}}}
+CLUSTER: ZeroOutline = {"spec": _CLUSTER_SPEC, "status": _FAILURE_DOMAINS}
+CLUSTER_TEMPLATE: ZeroOutline = {"spec": {"template": {"spec": _CLUSTER_SPEC}}}
 
 _SECRET = {"name": "", "namespace": ""}
 _MACHINE_SPEC = {
@@ -46,10 +44,10 @@ _MACHINE_SPEC = {
     "providerID": "",
     "userData": _SECRET,
 }
-MACHINE: Outline = {"spec": _MACHINE_SPEC, "status": {"addresses": []}}
-MACHINE_TEMPLATE: Outline = {"spec": {"nodeReuse": False, "template": {"spec": _MACHINE_SPEC}}}
+MACHINE: ZeroOutline = {"spec": _MACHINE_SPEC, "status": {"addresses": []}}
+MACHINE_TEMPLATE: ZeroOutline = {"spec": {"nodeReuse": False, "template": {"spec": _MACHINE_SPEC}}}
 
-_META_DATA: Outline = {
+_META_DATA: ZeroOutline = {
     "dnsServersFromPool": [],
     "fromAnnotations": [],
     "fromHostInterfaces": [{"fromBootMAC": False, "interface": ""}],
@@ -81,10 +79,10 @@ _NETWORK_DATA = {
     },
     "services": _SERVICES,
 }
-DATA_TEMPLATE: Outline = {"spec": {"metaData": _META_DATA, "networkData": _NETWORK_DATA}}
+DATA_TEMPLATE: ZeroOutline = {"spec": {"metaData": _META_DATA, "networkData": _NETWORK_DATA}}
 
-DATA_CLAIM: Outline = {"status": {"errorMessage": ""}}
-DATA: Outline = {"spec": {"metaData": _SECRET, "networkData": _SECRET}, **DATA_CLAIM}
+DATA_CLAIM: ZeroOutline = {"status": {"errorMessage": ""}}
+DATA: ZeroOutline = {"spec": {"metaData": _SECRET, "networkData": _SECRET}, **DATA_CLAIM}
 
-REMEDIATION: Outline = {"spec": {"strategy": {"type": ""}}}
-REMEDIATION_TEMPLATE: Outline = {"spec": {"template": REMEDIATION}}
+REMEDIATION: ZeroOutline = {"spec": {"strategy": {"type": ""}}}
+REMEDIATION_TEMPLATE: ZeroOutline = {"spec": {"template": REMEDIATION}}

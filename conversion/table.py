@@ -16,7 +16,7 @@ from keelhook.conversion.steps.keyed import ValuesToList
 from keelhook.conversion.steps.omit_zeros import OmitZeros
 from keelhook.conversion.steps.state import State
 from keelhook.conversion.steps.structure import Each
-from keelhook.conversion.zeros import ListKey, Outline, ZeroField, ZeroRule
+from keelhook.conversion.zeros import ListKey, ZeroField, ZeroOutline, ZeroRule
 from keelhook.objects.paths import Json, Names, Path, pattern_of, read, split
 from keelhook.objects.variables import holds_variable
 
@@ -48,7 +48,7 @@ class Table:
         api: Api,
         kind: str,
         *steps: Step,
-        outline: Outline | None = None,
+        outline: ZeroOutline | None = None,
         upstream_needs: dict[str, Shape] | None = None,
     ) -> None:
         """`outline`: the fields whose zeros notes may restore, for an installable kind.

@@ -12,7 +12,7 @@ from keelhook.objects.paths import ItemKey, Names, key_of
 
 #: A kind's fields in the new version, each with its zero. A block is a mapping of its own fields,
 #: and a list of blocks is a list of one such mapping.
-Outline = Mapping[str, Any]
+ZeroOutline = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class ZeroRule:
     zeros: tuple[Any, ...] = ("", 0, False, [], {})
     #: These keep their zero. What is inside them follows the rule.
     kept: tuple[str, ...] = ()
+    #: These keep their zero too, though it says no more than leaving them out.
+    filled: tuple[str, ...] = ()
     #: These are not touched at all.
     verbatim: tuple[str, ...] = ()
     #: Maps and lists that go if they are empty, and otherwise stay whole.
@@ -65,7 +67,8 @@ class ZeroField:
         """`outline` is this field's own part of the kind's, or None."""
         self._rule, self._names, self._keys, self._old_name_of = rule, names, keys, old_name_of
         self._dotted = "." + ".".join(names)
-        self.is_kept = self._is_among(rule.kept)
+        self._zero_has_meaning = self._is_among(rule.kept)
+        self.is_kept = self._zero_has_meaning or self._is_among(rule.filled)
         self.is_verbatim = self._is_among(rule.verbatim)
         self.is_user_data = self._is_among(rule.user_data)
         self.is_map_of_blocks = self._is_among(rule.maps_of_blocks)
@@ -98,6 +101,19 @@ class ZeroField:
     def is_zero(self, value: Any) -> bool:
         # Python holds 0 and False equal; JSON does not.
         return not value and any(_sort(value) is type(zero) for zero in self.zeros)
+
+    def is_unset(self, value: Any) -> bool:
+        """Whether this value says no more than leaving the field out."""
+        if value is None or self._zero_has_meaning:
+            return value is None
+        return self.is_zero(value) or self.holds_nothing(value)
+
+    def holds_nothing(self, value: Any) -> bool:
+        """Whether this is a block in which every field is unset."""
+        if not (isinstance(value, dict) and self.is_zero({})):
+            return False
+        known = self.children or {}
+        return all(name in known and known[name].is_unset(each) for name, each in value.items())
 
     def outlasts(self, contents: Mapping[str, Any]) -> bool:
         """Whether this block stays, as `{}`, when all of these contents have gone."""

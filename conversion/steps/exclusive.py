@@ -32,13 +32,16 @@ class _Exclusive(Step):
     def _save(self, value: Any, here: KeyedPath, state: State) -> None:
         impact = None if self._is_harmless(value) else self._impact
         if self._shape(value):
-            state.keep(here, value, impact, self._message, self._overridden(value))
+            state.keep(here, value, impact, self._why(state), self._overridden(value))
         elif impact:
-            state.remark(here, impact, self._message, self._overridden(value))
+            state.remark(here, impact, self._why(state), self._overridden(value))
 
     def _load(self, here: KeyedPath, state: State) -> Any:
         value = state.recall(here)
         return value if self._shape(value) else None
+
+    def _why(self, state: State) -> str:
+        return self._message
 
     def _overridden(self, value: Any) -> OverriddenField | None:
         return None
@@ -82,9 +85,12 @@ class Override(Removed):
         self, path: str, kind: str, field: str, spell: Callable[[str], Any] = lambda text: text
     ) -> None:
         """`spell` gives the value as the other object writes it."""
-        message = f"this overrode {field} of the {kind}, which alone counts in v1beta2"
-        super().__init__(path, shapes.text, message)
+        super().__init__(path)
         self._kind, self._field, self._spell = kind, split(field), spell
+
+    def _why(self, state: State) -> str:
+        field = ".".join(self._field)
+        return f"this overrode {field} of the {self._kind}, which alone counts in {state.target}"
 
     def _overridden(self, value: Any) -> OverriddenField:
         spelled = self._spell(value) if isinstance(value, str) else value

@@ -54,7 +54,9 @@ class OmitZeros(Step):
         for name, written in block.items():
             is_settled = written and not isinstance(written, dict | list)
             field = None if is_settled else parent.child(name)
-            if field is None or field.is_verbatim:
+            # Server-side apply leaves null for a block that it emptied. Admission has to see that.
+            is_emptied = written is None and state.writes_notes and field and field.is_kept
+            if field is None or field.is_verbatim or is_emptied:
                 result[name] = written
                 continue
             here = (*at, field.old_name)

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from keelhook.conversion import V1BETA1, convert
-from tests.conversion.objects import across, body, exactly, rename_path, without_notes
+from tests.conversion import schemas
+from tests.conversion.objects import KINDS, across, body, exactly, rename_path, without_notes
 from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -13,6 +14,9 @@ pytestmark = needs_shared
 RECORDING = SHARED / "recorded" / "conversions.jsonl"
 LINES = RECORDING.read_text().splitlines() if RECORDING.exists() else []
 CASES = [pytest.param(case, id=case["name"]) for case in map(json.loads, LINES)]
+
+WITH_ZEROS = SHARED / "recorded" / "zeros.jsonl"
+ZERO_CASES = [*map(json.loads, WITH_ZEROS.read_text().splitlines() if WITH_ZEROS.exists() else [])]
 
 ZEROS = ("0", "false")
 
@@ -62,7 +66,7 @@ def test_output_means_the_same_as_upstreams(case):
     if ("noCloudProvider", "true") in {(path[-1], value) for path, value in leaves(source)}:
         given.add(("cloudProviderEnabled", "false"))
     for path, value in ours - theirs:
-        # Upstream drops some zeros that the client wrote. We keep them.
+        # Upstream drops some zeros in a status, or going down. We keep them.
         assert value in ZEROS, path
         assert (path[-1], value) in given, path
     for path, value in theirs - ours:
@@ -74,3 +78,21 @@ def test_output_means_the_same_as_upstreams(case):
 @pytest.mark.parametrize("case", CASES)
 def test_every_input_comes_back_even_where_upstream_fails(case):
     assert exactly(body(across(across(case["input"])))) == exactly(body(case["input"]))
+
+
+def stored_spec(obj):
+    return exactly(
+        schemas.with_defaults(obj, schemas.schema_of(obj["kind"], "v1beta2")).get("spec")
+    )
+
+
+@pytest.mark.parametrize("kind", sorted(KINDS))
+def test_each_zero_is_written_or_left_out_exactly_as_upstream_does(kind):
+    cases = [case for case in ZERO_CASES if case["input"]["kind"] == kind]
+    assert cases
+
+    for case in cases:
+        served, in_a_file = across(case["input"]), across(case["input"], notes=False)
+        assert stored_spec(served) == stored_spec(case["output"]), case["name"]
+        assert stored_spec(in_a_file) == stored_spec(case["output"]), case["name"]
+        assert exactly(body(across(served))) == exactly(body(case["input"])), case["name"]

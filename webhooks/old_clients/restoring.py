@@ -14,8 +14,7 @@ from keelhook.conversion.metal3 import CLUSTER_SPEC_AT
 from keelhook.conversion.notes import ANNOTATION_LIMIT, UPSTREAM
 from keelhook.objects.fields import ANNOTATIONS, Field, map_at
 from keelhook.objects.paths import Json, Names, put, read, take
-from keelhook.webhooks.model.kinds import METAL3_KINDS
-from keelhook.webhooks.model.rule import Context, Mutator, Notice, Refusal, Request
+from keelhook.webhooks.model.rule import Context, Notice, Refusal, Request
 from keelhook.webhooks.old_clients import managed_fields
 
 _DELETION = Field.at("metadata.deletionTimestamp")
@@ -123,15 +122,3 @@ def _follow_cloud_provider_edit(written: Json, stored: Json, at: Names) -> None:
     )
     if only_old_flag_changed and isinstance(disabled, bool) and enabled is not None:
         put(written, (*at, "cloudProviderEnabled"), not disabled)
-
-
-def mutators_for(registry: Registry) -> tuple[Mutator, ...]:
-    """Protection for each Metal3 kind that has a table."""
-    kinds = tuple(kind for kind in METAL3_KINDS if registry.get(kind.group, kind.name))
-    keep = partial(keep_v1beta2_fields, registry)
-    subresources = ("", "status")
-    return (
-        Mutator(
-            "keep-v1beta2-fields", keep, kinds, subresources=subresources, old_clients_only=True
-        ),
-    )
