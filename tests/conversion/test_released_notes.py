@@ -1,4 +1,4 @@
-"""Notes of format 1, as the release 6b0546c wrote them, still open whole."""
+"""Notes of format 1, as the releases 6b0546c and e5cf6a0 wrote them, still open whole."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,8 @@ from tests.conversion.objects import across, body, exactly, notes_of, without_no
 from tests.conversion.schemas import without_empties
 
 HERE = Path(__file__).parent
-SAMPLES = [json.loads(line) for line in (HERE / "released_notes.jsonl").read_text().splitlines()]
+FILES = ("released_notes.jsonl", "released_notes_e5cf6a0.jsonl")
+SAMPLES = [json.loads(line) for name in FILES for line in (HERE / name).read_text().splitlines()]
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,9 @@ def taken_over(crd: Json, endpoint: ServerEndpoint, previous: ServerEndpoint | N
     )
     webhook = {
         "clientConfig": endpoint.client_config(CONVERT_PATH),
-        "conversionReviewVersions": ["v1"],
+        # Release 0.1.0 wrote ["v1"]. Any change here has the API server empty its cache, whose
+        # objects were converted without the notes that keep their stored zeros.
+        "conversionReviewVersions": ["v1", "v1beta1"],
     }
     annotations |= record.annotations() | endpoint.annotations
     return _with(crd, annotations, {"strategy": "Webhook", "webhook": webhook})
