@@ -7,7 +7,7 @@ import pytest
 from keelhook.objects.documents.reader import read_manifests
 from tests.apiserver.controllers import clone_machine, copy_for_cluster, provision
 from tests.apiserver.placement_site import Account
-from tests.support.api import Refused
+from tests.support.api import Refused, eventually
 from tests.support.commands import keelhook
 from tests.support.shared import ROOT, SHARED, shared
 from tests.support.stage import CRDS, practice_crds, upstream_crds
@@ -166,6 +166,9 @@ def test_a_faulty_mapping_holds_its_machines_until_it_is_mended(api, stage):
         with pytest.raises(Refused, match='"t" has a mapping that cannot be read'):
             api.patch(each, association)
 
+    path, about = f"/api/v1/namespaces/{LENIENT}/events", "involvedObject.name=m"
+    selector = f"{about},reason=PlacementRefused,type=Warning"
+    eventually(lambda: api.request("GET", path, fieldSelector=selector)["items"])
     status, report = fleet.run("placement")
     flags = ["no-host", "bad-mapping", "machine-held"]
     assert (status, [row["flags"] for row in report["machines"]]) == (1, [flags, flags])

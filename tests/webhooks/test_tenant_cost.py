@@ -1,5 +1,6 @@
 """A review's work does not grow with what a tenant stores. Work is counted in calls, not timed."""
 
+import gc
 import sys
 
 import pytest
@@ -21,11 +22,13 @@ def calls_to(review, obj, stored, **details):
         nonlocal calls
         calls += 1
 
+    gc.disable()  # A collection would run finalizers and callbacks, which count as calls.
     sys.setprofile(count)
     try:
         review(request, objects)
     finally:
         sys.setprofile(None)
+        gc.enable()
     return calls
 
 
