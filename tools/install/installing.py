@@ -19,6 +19,7 @@ from keelhook.objects.errors import UserError
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
 from keelhook.tools.install import crds, registering, remembering, servers
+from keelhook.tools.install.agreement import require_agreement
 from keelhook.tools.install.installed import read_registrations, registered_endpoint
 from keelhook.tools.install.objects import Writer
 from keelhook.tools.install.owners import HELM, tool_of
@@ -84,6 +85,7 @@ class Install:
     def run(self) -> None:
         say = self._writer.say
         self._check_options()
+        require_agreement(self._writer.client, self._converted_by_others(), self._tables, say)
         self._deploy()
         self._restore_tools_registrations()
         endpoint = self._answering_endpoint()
@@ -120,6 +122,17 @@ class Install:
                 f"{self._tool} owns the webhook configurations, so --observe, --enforce and"
                 " --namespace-selector would be undone; set them in its values or manifests"
             )
+
+    def _converted_by_others(self) -> dict[Kind, Json]:
+        """The CRDs that this run would take from another converter."""
+        ours = (self._previous, self._server.endpoint)
+        return {
+            kind: crd
+            for kind in self._to_convert
+            if crds.converter_of(crd := self._crds[kind])
+            and not any(crds.converted_by_keelhook(crd, endpoint) for endpoint in ours)
+            and not crds.why_not_convertible(crd, self._tables[kind])
+        }
 
     def _new_record(self, endpoint: ServerEndpoint) -> InstallRecord:
         old = self._record

@@ -53,9 +53,14 @@ kind: ServiceAccount
 {{- $hooks := dict "root" . "name" "keelhook-hook" "account" "keelhook-hook" }}
 {{- $get := list "get" }}
 {{- $ours := list "keelhook" }}
+{{- $crds := (.Files.Get "files/catalog.yaml" | fromYaml).convertibleCrds }}
+{{- /* Before a CRD is taken over, its objects are read to compare the two converters. */}}
+{{- $plurals := list }}
+{{- range $crds }}{{ $plurals = append $plurals (splitList "." . | first) }}{{ end }}
 {{- include "keelhook.grant" (merge (dict "rules" (list
   (dict "apiGroups" (list "apiextensions.k8s.io") "resources" (list "customresourcedefinitions")
-    "resourceNames" (.Files.Get "files/catalog.yaml" | fromYaml).convertibleCrds "verbs" (list "get" "update"))
+    "resourceNames" $crds "verbs" (list "get" "update"))
+  (dict "apiGroups" (list "infrastructure.cluster.x-k8s.io") "resources" $plurals "verbs" (list "get" "list"))
   (dict "apiGroups" (list "admissionregistration.k8s.io") "resources" (list "mutatingwebhookconfigurations" "validatingwebhookconfigurations")
     "resourceNames" $ours "verbs" $get)
   (dict "apiGroups" (list "rbac.authorization.k8s.io") "resources" (list "clusterroles" "clusterrolebindings")
