@@ -120,7 +120,8 @@ def measure(folder: Path) -> tuple[float, float, float]:
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     expected = (": converted", "change them here too", " builds")
-    complaints = [line for line in done.stderr.splitlines() if not line.endswith(expected)]
+    above_the_plan = done.stderr.partition("\n\n")[0].splitlines()
+    complaints = [line for line in above_the_plan if not line.endswith(expected)]
     if complaints or any("v1beta1" in path.read_text() for path in folder.rglob("*.yaml")):
         raise UserError(f"convert did not finish the job: {complaints[:3]}")
     seconds, megabytes = map(float, done.stdout.split())

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from keelhook.conversion import Registry
+from keelhook.conversion.provider_versions import read_families
 from keelhook.manifests.kinds import CLUSTER_POLICY_REPORT, POLICY_REPORT, convertible_kinds
 from keelhook.manifests.names import CONVERSION_ROLE, LAST_GOOD_CONFIG_MAP, NAME, OWN_SECRET, named
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.settings import Settings
-from keelhook.webhooks.rules.versions.providers import read_families
 
 _GROUP = "rbac.authorization.k8s.io"
 _CRDS = ("apiextensions.k8s.io", ["customresourcedefinitions"])

@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from keelhook.conversion import built_in_registry
+from keelhook.conversion.provider_versions import ProviderTable, read_families
 from keelhook.objects.documents.reader import Document, read_documents
 from keelhook.objects.errors import UserError
 from keelhook.objects.paths import Json
@@ -16,6 +17,7 @@ from keelhook.tools.audit.diagnosis import DataTemplateHandling, diagnose
 from keelhook.tools.audit.site import Site
 from keelhook.tools.check.crds import Crds
 from keelhook.tools.check.judge import FileJudge
+from keelhook.tools.remaining.deprecated import Deprecations
 from keelhook.webhooks.catalog import BUILT_IN
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.model.catalog import Catalog
@@ -24,8 +26,6 @@ from keelhook.webhooks.model.kinds import BARE_METAL_HOST, METAL3_KINDS
 from keelhook.webhooks.model.rule import AnyRule, ShapeRule
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.verdict import Finding, Severity, Verdict
-from keelhook.webhooks.rules.versions.deprecated import Deprecations
-from keelhook.webhooks.rules.versions.providers import ProviderTable, read_families
 
 _PARTS = {
     "configuration": "With this configuration",

@@ -12,7 +12,7 @@ from keelhook.objects.documents.reader import FILE_LIMITS, Document, ReadError, 
 from keelhook.objects.errors import UserError
 
 STDIN = Path("-")
-_SUFFIXES = (".yaml", ".yml", ".json")
+SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Input(Struct, frozen=True):
@@ -65,7 +65,7 @@ def find_inputs(paths: Iterable[Path], exclude: Sequence[str] = ()) -> list[Inpu
         if path != STDIN and _is_folder(path):
             for found in _walk(path, exclude):
                 inputs.setdefault(os.path.realpath(found), Input(found, named=False))
-        elif not any(_matches(part, exclude) for part in (path, *path.parents)):
+        elif not any(is_excluded(part, exclude) for part in (path, *path.parents)):
             inputs[os.path.realpath(path)] = Input(path)
     return list(inputs.values())
 
@@ -77,7 +77,7 @@ def _is_folder(path: Path) -> bool:
         return False  # Reading it will say why.
 
 
-def _matches(path: Path, patterns: Sequence[str]) -> bool:
+def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
     return any(path.match(pattern) for pattern in patterns if Path(pattern).parts)
 
 
@@ -85,13 +85,21 @@ def _walk(folder: Path, exclude: Sequence[str]) -> Iterator[Path]:
     def wanted(parent: str, names: list[str]) -> Iterator[Path]:
         # Hidden entries are passed over: .git, and the second copy in a mounted ConfigMap.
         paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        return (path for path in paths if not _matches(path, exclude))
+        return (path for path in paths if not is_excluded(path, exclude))
 
     refused: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=refused.append):
         folders[:] = [path.name for path in wanted(parent, folders)]
-        yield from (path for path in wanted(parent, files) if path.suffix.lower() in _SUFFIXES)
+        yield from (path for path in wanted(parent, files) if path.suffix.lower() in SUFFIXES)
     yield from (Path(error.filename) for error in refused)
+
+
+def chart_of(path: Path) -> Path | None:
+    """The folder of the Helm chart that this file is a template of."""
+    for folder in path.absolute().parents if path != STDIN else ():
+        if folder.name == "templates" and os.path.isfile(folder.parent / "Chart.yaml"):  # noqa: PTH113
+            return folder.parent if path.is_absolute() else Path(os.path.relpath(folder.parent))
+    return None
 
 
 def load_objects(paths: Iterable[Path]) -> list[dict[str, Any]]:

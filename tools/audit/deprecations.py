@@ -4,14 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from keelhook.conversion import Registry
-from keelhook.objects.fields import LABELS, text_at
-from keelhook.objects.kinds import Kind
-from keelhook.objects.paths import Json
-from keelhook.tools.discovery import Discovery
-from keelhook.tools.remaining.contracts import labelled_contract
-from keelhook.tools.report.model import Blocker, BlockerType, OldWriter, StoredVersions
-from keelhook.webhooks.rules.versions.deprecated import Deprecations
-from keelhook.webhooks.rules.versions.providers import (
+from keelhook.conversion.provider_versions import (
     CORE_GROUP,
     NEW_CONTRACT,
     OLD_CONTRACT,
@@ -20,6 +13,13 @@ from keelhook.webhooks.rules.versions.providers import (
     rank,
     read_families,
 )
+from keelhook.objects.fields import LABELS, text_at
+from keelhook.objects.kinds import Kind
+from keelhook.objects.paths import Json
+from keelhook.tools.discovery import Discovery
+from keelhook.tools.remaining.contracts import labelled_contract
+from keelhook.tools.remaining.deprecated import Deprecations
+from keelhook.tools.report.model import Blocker, BlockerType, OldWriter, StoredVersions
 
 _PROVIDER_LABEL = LABELS / f"{CORE_GROUP}/provider"
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from keelhook.objects.documents.document import Document, is_manifest
 from keelhook.objects.fields import KIND
 from keelhook.objects.paths import Json
+from keelhook.tools.remaining.deprecated import Deprecations
 from keelhook.webhooks.engine.documents import DocumentJudge, RuleResults
 from keelhook.webhooks.model.faults import Fault, NotChecked
 from keelhook.webhooks.model.metadata import label_faults
@@ -18,7 +19,6 @@ from keelhook.webhooks.model.shape import (
     UNKNOWN_FIELD,
 )
 from keelhook.webhooks.model.verdict import Verdict
-from keelhook.webhooks.rules.versions.deprecated import Deprecations
 
 if TYPE_CHECKING:
     from keelhook.tools.check.crds import Crds

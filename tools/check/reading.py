@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from keelhook.objects.documents.document import Document, is_manifest
 from keelhook.objects.documents.reader import ReadError, Source, read_source
-from keelhook.objects.documents.sources import STDIN, Input
+from keelhook.objects.documents.sources import Input, chart_of
 from keelhook.tools.check import encrypted
 from keelhook.tools.check.places import place_in
 from keelhook.tools.report.model import (
@@ -59,7 +59,7 @@ class ManifestReader:
         source = filled = None
         try:
             source = given.read()
-            if "{{" in source.text and (chart := _chart_of(given.path)):
+            if "{{" in source.text and (chart := chart_of(given.path)):
                 self._charts[chart] = None
                 return []
             if self.envsubst:
@@ -126,14 +126,6 @@ class ManifestReader:
         self.problems.append(
             ReportedFinding(UNREADABLE, Severity.ERROR, error.message, place=place)
         )
-
-
-def _chart_of(path: Path) -> Path | None:
-    """The folder of the Helm chart that this file is a template of."""
-    for folder in path.absolute().parents if path != STDIN else ():
-        if folder.name == "templates" and os.path.isfile(folder.parent / "Chart.yaml"):  # noqa: PTH113
-            return folder.parent if path.is_absolute() else Path(os.path.relpath(folder.parent))
-    return None
 
 
 def _filled(source: Source) -> FilledSource:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keelhook.conversion import Registry, built_in_registry
+from keelhook.conversion.provider_versions import ProviderTable, read_families
 from keelhook.objects.documents.document import Document
 from keelhook.objects.documents.sources import find_inputs
 from keelhook.objects.errors import UserError
@@ -26,6 +27,7 @@ from keelhook.tools.check.trees.files import TreeDocuments
 from keelhook.tools.check.trees.findings import BuildFindings
 from keelhook.tools.check.trees.origins import Origins
 from keelhook.tools.check.unchecked import NamespaceNeed
+from keelhook.tools.remaining.deprecated import Deprecations
 from keelhook.tools.report.model import (
     Report,
     ReportedFinding,
@@ -37,8 +39,6 @@ from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.cluster import Cluster
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.settings import Settings
-from keelhook.webhooks.rules.versions.deprecated import Deprecations
-from keelhook.webhooks.rules.versions.providers import ProviderTable, read_families
 
 if TYPE_CHECKING:
     from keelhook.app.cluster.client import Client

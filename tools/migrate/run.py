@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from keelhook.conversion import Registry
+from keelhook.conversion.provider_versions import ProviderTable, Served, read_families
 from keelhook.objects.documents.reader import Document, ReadError, Source, read_source
-from keelhook.objects.documents.sources import STDIN, Input, find_inputs
+from keelhook.objects.documents.sources import STDIN, Input, chart_of, find_inputs
 from keelhook.objects.errors import UserError
+from keelhook.tools.check.encrypted import is_encrypted
 from keelhook.tools.kustomize.kustomizations import (
     KUSTOMIZATION_NAMES,
     find_kustomizations,
@@ -24,9 +26,10 @@ from keelhook.tools.migrate.output import in_stream, unified_diff
 from keelhook.tools.migrate.outsiders import find_outsiders
 from keelhook.tools.migrate.plan import PlannedFile, Trees, convert_text, finding
 from keelhook.tools.migrate.proof import Proof
-from keelhook.tools.migrate.remaining import Remaining
 from keelhook.tools.migrate.writing import NotWritten, interrupted_writes, recover, write_tree
-from keelhook.tools.report.model import Place, Report, ReportedFinding
+from keelhook.tools.remaining.ledger import Ledger, Tally
+from keelhook.tools.remaining.other_files import other_files
+from keelhook.tools.report.model import MigrationPlan, Place, Report, ReportedFinding
 from keelhook.tools.report.output import tell
 from keelhook.tools.report.safe import printable
 from keelhook.webhooks.engine import Engine
@@ -45,6 +48,10 @@ class ConvertOptions:
     force: bool = False
     partial: bool = False
     exclude: Sequence[str] = ()
+    #: Whether the converted manifests, or their diff, go to standard output.
+    show: bool = True
+    #: What the user's own CRDs or cluster serve.
+    served: Served | None = None
     builds: BuildOptions = field(default_factory=BuildOptions)
 
 
@@ -53,7 +60,8 @@ def convert_paths(
 ) -> Report:
     """Each finding is shown as it is made."""
     chosen = _narrowed(registry, options.only)
-    run = _Run(paths, options, registry)
+    ledger = Ledger(ProviderTable(read_families(), options.served), registry, chosen)
+    run = _Run(paths, options, ledger)
     migrator = run.plan(chosen, engine)
     proof = Proof(run.files, run.folders, run.trees)
     if options.write or options.diff:
@@ -62,6 +70,8 @@ def convert_paths(
     if options.write:
         run.write(proof)
     run.sum_up(proof)
+    if migrator.going_up:
+        run.report.plan = run.what_is_left()
     return run.report
 
 
@@ -77,13 +87,17 @@ def _narrowed(registry: Registry, only: Sequence[str]) -> Registry:
 
 
 class _Run:
-    def __init__(self, paths: Sequence[Path], options: ConvertOptions, known: Registry) -> None:
-        self._options, self._remaining = options, Remaining(known)
+    def __init__(self, paths: Sequence[Path], options: ConvertOptions, ledger: Ledger) -> None:
+        self._paths, self._options, self._ledger = paths, options, ledger
         self.report, self.trees = Report(), Trees(force=options.force)
         self.folders = find_kustomizations([it for it in paths if it != STDIN], options.exclude)
         #: By real path.
         self._inputs = {real(given.path): given for given in find_inputs(paths, options.exclude)}
         self.files: dict[Path, PlannedFile] = {}
+        #: By real path: the versions that each file names, before and after.
+        self._tallies: dict[Path, Tally] = {}
+        self._unreadable: list[Input] = []
+        self._not_written: set[Path] = set()
         #: A kustomization that cannot be read may build on any file.
         self._holds_all: ReportedFinding | None = None
         #: By the real path of the file: what has been said about it.
@@ -112,12 +126,14 @@ class _Run:
         for path, (source, documents) in read.items():
             given = self._inputs[path]
             text, findings, values = convert_text(source, documents, migrator, given.name)
-            for value in values if migrator.going_up else ():
-                self._remaining.count(value)
+            self._tallies[path] = tally = self._ledger.tally([it.value for it in documents], values)
+            for why in self._ledger.refusals(tally):
+                findings.append(finding(Place(given.name, 0), Outcome.REFUSED, why))
             for found in findings:
                 self._tell(path, found)
             self.files[path] = PlannedFile(given, source, documents, text)
-            self._show(self.files[path])
+            if options.show:
+                self._show(self.files[path])
         sys.stdout.flush()
         return migrator
 
@@ -159,17 +175,26 @@ class _Run:
                 self._write_tree(new, {path: proof.before.contents[path] for path in paths})
 
     def sum_up(self, proof: Proof) -> None:
-        options = self._options
-        only = "".join(f" --only {name}" for name in options.only)
-        for line in self._remaining.lines(f"--to {options.target}{only}"):
-            _say(line)
-        if message := self._remaining.left_by_choice():
-            self.report.problems.append(ReportedFinding("", Severity.DENY, message))
         if proof.total:
             whole = f"{proof.total:,} build{'s' * (proof.total != 1)}"
             _say(
                 f"proved {whole if proof.proved == proof.total else f'{proof.proved:,} of {whole}'}"
             )
+
+    def what_is_left(self) -> MigrationPlan:
+        """As things stand after --write, or would stand."""
+        ledger = self._ledger
+        for path, file in self.files.items():
+            if encrypted := [it.value for it in file.documents if is_encrypted(it)]:
+                ledger.add_encrypted(file.given.name, encrypted)
+            held = self.trees.obstacle(path) or self._holds_all or path in self._not_written
+            ledger.add_yaml(file.given.name, self._tallies[path], held=bool(held))
+        for given in self._unreadable:
+            ledger.add_unreadable(given)
+        taken = {*self.files, *(real(given.path) for given in self._unreadable)}
+        for other in other_files(self._paths, self._options.exclude, taken):
+            ledger.add_other(other)
+        return ledger.plan()
 
     def _recover(self) -> None:
         markers = interrupted_writes(it.parent for it in self._inputs if it != real(STDIN))
@@ -187,12 +212,14 @@ class _Run:
         given = self._inputs[path]
         try:
             source = given.read()
+            if not given.named and "{{" in source.text and chart_of(given.path):
+                return None  # The plan names it, if it holds an old version.
             documents = read_source(source)
         except ReadError as error:
             place = Place(given.name, error.line, error.column)
             found = ReportedFinding("", Severity.ERROR, error.message, place=place)
             self._tell(path, found)
-            self._remaining.note_unreadable(given.path)
+            self._unreadable.append(given)
             if given.path.name in KUSTOMIZATION_NAMES and not self._options.force:
                 self._holds_all = self._holds_all or found
             return None
@@ -217,6 +244,7 @@ class _Run:
         try:
             write_tree(new, as_read)
         except NotWritten as error:
+            self._not_written.update(new)
             place = Place(self._inputs[error.path].name, 0)
             what = "cannot be written" if error.path in new else "holds its tree back"
             found = ReportedFinding("", Severity.ERROR, f"{what}: {error.reason}", place=place)

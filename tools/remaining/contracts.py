@@ -1,8 +1,8 @@
 """What a CRD says about its versions, and about the contract of Cluster API that it follows."""
 
+from keelhook.conversion.provider_versions import CORE_GROUP, is_version, rank
 from keelhook.objects.fields import LABELS, map_at
 from keelhook.objects.paths import Json, items_at
-from keelhook.webhooks.rules.versions.providers import CORE_GROUP, is_version, rank
 
 
 def served_by(crd: Json) -> tuple[str, ...]:

@@ -15,12 +15,12 @@ import typer
 import yaml
 from msgspec.structs import replace
 
+from keelhook.conversion.provider_versions import SHIPPED, KindFamily, read_families
 from keelhook.objects.documents.sources import load_objects
 from keelhook.objects.errors import UserError
 from keelhook.objects.paths import Json, items_at
 from keelhook.tools.check.crds import read_crds
 from keelhook.tools.remaining.contracts import labelled_contract, served_by
-from keelhook.webhooks.rules.versions.providers import SHIPPED, KindFamily, read_families
 
 _HEADER = "# Written by `python -m keelhook.tools.remaining.refresh`.\n"
 

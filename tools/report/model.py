@@ -179,6 +179,42 @@ class PlacementTables(Struct, frozen=True, rename="camel"):
     domains: list[DomainRow]
 
 
+class PlanState(StrEnum):
+    """In the order in which a plan shows them."""
+
+    CONVERTED = "converted"
+    NOT_CONVERTED = "not-converted"
+    NEWER_VERSION = "newer-version"
+    NOT_SERVED = "not-served"
+    NOT_YAML = "not-yaml"
+    UNKNOWN = "unknown"
+    NOT_LOOKED_AT = "not-looked-at"
+
+
+class PlanEntry(Struct, frozen=True, rename="camel"):
+    state: PlanState
+    #: Such as "Proxmox v1alpha1", or why the files were not looked at.
+    subject: str
+    next_step: str
+    #: The first release of the provider that serves the newest version, if that is known.
+    needs: str
+    kinds: list[str]
+    files: list[str]
+
+
+class MigrationPlan(Struct, frozen=True):
+    entries: list[PlanEntry]
+
+    @property
+    def left(self) -> list[PlanEntry]:
+        return [entry for entry in self.entries if entry.state is not PlanState.CONVERTED]
+
+    @property
+    def is_half_done(self) -> bool:
+        """Another provider's move is a change of its own, and need not hold this one up."""
+        return any(it.state in (PlanState.NOT_CONVERTED, PlanState.NOT_YAML) for it in self.entries)
+
+
 @dataclass(slots=True)
 class Report:
     """The outcome of one run of `check`, `audit`, `placement` or `convert`."""
@@ -194,6 +230,8 @@ class Report:
     inventory: Inventory | None = None
     #: From `placement` alone.
     placement: PlacementTables | None = None
+    #: From `convert` alone, when it converts to a newer version.
+    plan: MigrationPlan | None = None
     #: The one namespace that an audit was limited to.
     namespace: str = ""
     #: How many custom objects no CRD was found for.
@@ -230,6 +268,8 @@ class Report:
         if self.counts()[Severity.ERROR]:
             return 2
         if self.placement and self.placement.mismatches:
+            return 1
+        if self.plan and self.plan.is_half_done:
             return 1
         return int(any(entry.fails(self.strict) for _, entry in self.entries()))
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 from io import TextIOWrapper
 
-from keelhook.tools.report import data, github, text
-from keelhook.tools.report.model import Report, ReportedFinding
+from keelhook.tools.report import data, github, migration_plan, text
+from keelhook.tools.report.model import MigrationPlan, Report, ReportedFinding
 from keelhook.webhooks.model.catalog import Catalog
 
 
@@ -34,6 +34,12 @@ class AuditFormat(StrEnum):
 
 class PlacementFormat(StrEnum):
     TEXT = Format.TEXT
+    JSON = Format.JSON
+
+
+class PlanFormat(StrEnum):
+    TEXT = Format.TEXT
+    MARKDOWN = "markdown"
     JSON = Format.JSON
 
 
@@ -79,6 +85,16 @@ def print_report(
     lines = render(report, output, colour=_wants_colour(), catalog=catalog)
     sys.stdout.writelines(f"{line}\n" for line in lines)
     sys.stdout.flush()
+
+
+def print_plan(plan: MigrationPlan, output: PlanFormat) -> None:
+    """As text it goes to standard error, since standard output then holds manifests."""
+    if output is PlanFormat.TEXT:
+        sys.stderr.writelines(f"{line}\n" for line in ("", *migration_plan.as_text(plan)))
+    elif output is PlanFormat.MARKDOWN:
+        sys.stdout.buffer.writelines(f"{it}\n".encode() for it in migration_plan.as_markdown(plan))
+    else:
+        print(_json(migration_plan.as_data(plan), indent=2))
 
 
 def tell(report: Report, entry: ReportedFinding) -> None:

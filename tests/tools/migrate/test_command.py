@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from itertools import takewhile
 
 import pytest
 
@@ -42,12 +43,12 @@ class Folder:
         return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in paths}
 
     def convert(self, *arguments, stdin="", to="v1beta2"):
-        """The exit status, the bytes of standard output, and the lines of standard error."""
+        """The exit status, the bytes of standard output, and the lines above the plan."""
         command = [*KEELHOOK, "convert", f"--to={to}", *arguments]
         done = subprocess.run(
             command, input=stdin.encode(), capture_output=True, cwd=self.path, timeout=180
         )
-        return done.returncode, done.stdout, done.stderr.decode().splitlines()
+        return done.returncode, done.stdout, [*takewhile(bool, done.stderr.decode().splitlines())]
 
 
 @pytest.fixture
@@ -234,5 +235,7 @@ def test_a_write_that_fails_half_way_leaves_the_file_and_no_draft(folder):
     )
 
     assert done.returncode == 2
-    assert done.stderr == "a.yaml: error: cannot be written: File too large\n"
+    assert done.stderr.startswith(
+        "a.yaml: error: cannot be written: File too large\n\nNot converted"
+    )
     assert folder.files() == {"a.yaml": OLD.encode()}

@@ -21,7 +21,6 @@ TREES = sorted(path.parent.name for path in SHARED.glob("trees/*/expect.yaml"))
 #: These do not have their outcome yet.
 WRONG = {
     "advice-for-moved-field",
-    "azure-is-not-left",
     "class-prints-empty-list",
     "class-prints-empty-map",
     "class-read-only-false",
@@ -29,9 +28,6 @@ WRONG = {
     "flux-health-expression",
     "helm-values",
     "kyverno-generate",
-    "left-in-other-files",
-    "left-in-v1alpha1",
-    "linked-folder",
     "secret-in-diff",
     "sops-file",
     "stale-kubernetes-version",

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from keelhook.conversion import built_in_registry
+from keelhook.conversion.provider_versions import SHIPPED, ProviderTable, rank, read_families
 from keelhook.objects.errors import UserError
 from keelhook.tools.remaining.refresh import refresh
-from keelhook.webhooks.rules.versions.providers import SHIPPED, ProviderTable, rank, read_families
 from tests.support.shared import shared
 from tests.tools.remaining.crds import INFRASTRUCTURE, crd, saved
 

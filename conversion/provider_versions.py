@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from keelhook.objects.documents.sources import Input
 
 #: Written by `python -m keelhook.tools.remaining.refresh`.
-SHIPPED = Path(__file__).with_name("providers.yaml")
+SHIPPED = Path(__file__).with_suffix(".yaml")
 CORE_GROUP = "cluster.x-k8s.io"
 #: Cluster API will stop serving this version, and stop working with providers that follow it.
 OLD_CONTRACT = "v1beta1"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from keelhook.conversion import Registry, Table
+from keelhook.conversion import Registry
+from keelhook.conversion.provider_versions import KindFamily, ProviderTable, is_version
 from keelhook.objects.fields import API_VERSION, KIND, Field, text_at
 from keelhook.objects.kinds import split_api_version
-from keelhook.objects.paths import Json, Path, items_at, walk
+from keelhook.objects.paths import Json, items_at, walk
 from keelhook.webhooks.model.faults import Fault, NotChecked
 from keelhook.webhooks.model.wording import either, quote
-from keelhook.webhooks.rules.versions.providers import KindFamily, ProviderTable, is_version
 
 
 class OldWrite(NamedTuple):
@@ -103,20 +103,3 @@ def by_hand(family: KindFamily) -> str:
     """Words that follow "move it"."""
     needs = f", which needs {family.first_release} or later" if family.first_release else ""
     return f"by hand to {family.newest}{needs}"
-
-
-DEPRECATED = "v1beta1"
-
-
-def is_deprecated(api_version: Any) -> bool:
-    return str(api_version).endswith(f"cluster.x-k8s.io/{DEPRECATED}")
-
-
-def deprecated_references(obj: Json, registry: Registry) -> Iterator[tuple[Path, Table]]:
-    """Where one of Cluster API's objects reads a kind of the registry in its old version."""
-    group = split_api_version(str(obj.get("apiVersion")))[0]
-    table = registry.get(group, str(obj.get("kind")))
-    for path, value in walk(obj.get("spec"), ("spec",)) if table and not table.installable else ():
-        version = value.get("apiVersion") if isinstance(value, dict) else None
-        if is_deprecated(version) and (referred := registry.find(version, value.get("kind"))):
-            yield (*path, "apiVersion"), referred
