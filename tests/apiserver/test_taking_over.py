@@ -4,6 +4,7 @@ import copy
 import json
 
 import pytest
+import yaml
 
 from keelhook.app.cluster.client import Client
 from keelhook.conversion import built_in_registry
@@ -21,6 +22,8 @@ from tests.apiserver.installs import (
     nowhere,
     other_converter,
 )
+from tests.manifests.test_chart import rendered
+from tests.support.api import eventually
 from tests.support.converter import Converter
 from tests.support.shared import shared
 from tests.support.stage import upstream_crds
@@ -108,6 +111,31 @@ def test_a_field_that_keelhook_does_not_know_stops_it(api, stage, in_charge, ins
     assert "Keelhook agrees with the converter in charge on 1 stored object." in done.stdout
     assert "now converted by Keelhook" in done.stdout
     assert "converter in charge" not in install("--conversion").stdout
+
+
+def test_the_charts_hook_may_compare_and_is_stopped_too(
+    api, stage, in_charge, namespace, tmp_path, capsys
+):
+    stage.install_crds([later_machine_crd(in_charge(later_capm3))])
+    api.create(machine_with(namespace, "newer", bootDevices="pxe"))
+    chart = rendered({"conversion": True}, namespace=namespace)
+    released = [api.create(obj) for (kind, _), obj in chart.items() if kind != "Job"]
+    account = chart["ServiceAccount", "keelhook-hook"]
+    token = api.request("POST", api.path(account, subresource="token"), {"spec": {}})
+    config = yaml.safe_load(stage.kubeconfig.read_text())
+    config["users"][0]["user"] = {"token": token["status"]["token"]}
+    (tmp_path / "kubeconfig").write_text(json.dumps(config))
+    (container,) = chart["Job", "keelhook-take-over"]["spec"]["template"]["spec"]["containers"]
+    as_hook = f"--as=system:serviceaccount:{namespace}:keelhook-hook"
+    eventually(lambda: api.kubectl("get", "metal3machines", "-A", as_hook).returncode == 0)
+    before = as_found(api, MACHINES)
+
+    done = Cli(tmp_path / "kubeconfig", capsys)(*container["args"])
+
+    for obj in released:
+        api.delete(obj)
+    assert (done.returncode, as_found(api, MACHINES)) == (2, before)
+    assert f'Metal3Machine {namespace}/newer: spec.bootDevices is "pxe"' in done.stderr
 
 
 def test_a_converter_that_does_not_answer_is_not_taken_to_agree(
