@@ -46,7 +46,7 @@ class KindFamily(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     served: tuple[str, ...]
     #: The first release that serves the newest version.
     since: str = ""
-    #: The newest of Cluster API's contracts that it follows.
+    #: The newest of Cluster API's contracts that it follows, if it follows any.
     contract: str = ""
     #: For each version that was once served, the first release without it.
     dropped: dict[str, str] = {}

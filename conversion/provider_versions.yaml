@@ -223,6 +223,35 @@ served: [v1alpha1, v1beta2]
 since: v1.11.0
 contract: v1beta2
 ---
+provider: Cluster API Operator
+release: v0.28.0
+group: operator.cluster.x-k8s.io
+kinds: [AddonProvider]
+served: [v1alpha2]
+since: v0.6.0
+---
+provider: Cluster API Operator
+release: v0.28.0
+group: operator.cluster.x-k8s.io
+kinds: [BootstrapProvider, ControlPlaneProvider, CoreProvider, InfrastructureProvider]
+served: [v1alpha2]
+since: v0.6.0
+dropped: {v1alpha1: v0.20.0}
+---
+provider: Cluster API Operator
+release: v0.28.0
+group: operator.cluster.x-k8s.io
+kinds: [IPAMProvider]
+served: [v1alpha2]
+since: v0.8.0
+---
+provider: Cluster API Operator
+release: v0.28.0
+group: operator.cluster.x-k8s.io
+kinds: [RuntimeExtensionProvider]
+served: [v1alpha2]
+since: v0.10.0
+---
 provider: Docker
 release: v1.14.0
 group: infrastructure.cluster.x-k8s.io

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.support.commands import keelhook
 from tests.support.stage import CRDS
 from tests.tools.check.checking import command, messages, report_on
 from tests.tools.remaining.crds import INFRASTRUCTURE, crd, manifest
@@ -38,6 +39,9 @@ def test_providers_on_the_old_contract(stage, capsys, tmp_path):
         checked = report_on(
             tmp_path, manifest("ProxmoxCluster", "v1alpha1"), kubeconfig=stage.kubeconfig
         )
+        (azure := tmp_path / "azure.yaml").write_text(manifest("AzureMachine", "v1alpha4"))
+        cluster = f"--kubeconfig={stage.kubeconfig}"
+        planned = keelhook("convert", "--to=v1beta2", "-ojson", cluster, tmp_path)
     finally:
         stage.reset()
 
@@ -53,7 +57,9 @@ def test_providers_on_the_old_contract(stage, capsys, tmp_path):
             f"upgrade its provider to a release that stores v1beta2, {REWRITE}",
         ),
     ]
+    # To this cluster, Proxmox's v1alpha1 is current.
     assert messages(checked) == []
+    assert [each["files"] for each in json.loads(planned.stdout)["entries"]] == [[str(azure)]]
 
 
 def test_following_each_step_empties_the_list(api, stage, capsys, namespace):

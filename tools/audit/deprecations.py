@@ -94,7 +94,7 @@ class Readiness:
 
 def _contract_by_versions(kind: Kind, released: KindFamily | None) -> str:
     """For a CRD with no contract label, as Cluster API's own are."""
-    if released is None:
+    if released is None or not released.contract:
         return ""
     newest = max(kind.versions, key=rank)
     if newest == released.newest:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from keelhook.conversion import Registry, Table
 from keelhook.conversion.provider_versions import KindFamily, ProviderTable, Standing
 from keelhook.objects.documents.sources import STDIN, Input, chart_of
+from keelhook.objects.paths import key_of, walk
 from keelhook.tools.remaining import mentions
 from keelhook.tools.remaining.deprecated import by_hand, how_old
 from keelhook.tools.remaining.mentions import Mention
@@ -80,9 +81,11 @@ class Ledger:
             self.add_other(OtherFile(given.path, content_of(given.path)))
 
     def add_encrypted(self, name: str, values: list[Any]) -> None:
-        """Takes the documents that SOPS has encrypted, of which a Secret needs no converting."""
-        hides_its_kind = any("ENC[" in str(value.get("kind", "ENC[")) for value in values)
-        if hides_its_kind or any(self._left(it, Path(name)) for it in self._mentions(values)):
+        """Takes the documents that SOPS has encrypted. It leaves their keys in the clear."""
+        is_opaque = any(value.keys() == {"data", "sops"} for value in values)
+        versions = (key_of(value, "apiVersion") for _, value in walk(values))
+        hides_a_version = is_opaque or any(version.startswith("ENC[") for version in versions)
+        if hides_a_version or any(self._left(it, Path(name)) for it in self._mentions(values)):
             self.add_other(OtherFile(Path(name), Unseen.ENCRYPTED))
 
     def refusals(self, tally: Tally) -> Iterator[str]:

@@ -163,6 +163,13 @@ auditRules:
   - get
   - list
 - apiGroups:
+  - operator.cluster.x-k8s.io
+  resources:
+  - '*'
+  verbs:
+  - get
+  - list
+- apiGroups:
   - runtime.cluster.x-k8s.io
   resources:
   - '*'

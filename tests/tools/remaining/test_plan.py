@@ -85,6 +85,7 @@ def test_what_is_current_is_not_listed(repository):
     commented = "".join(f"# {line}\n" for line in PROXMOX.splitlines())
     repository.save({"a.yaml": TEMPLATE + commented, "b.yaml": AZURE, "azure.yaml.j2": AZURE})
     repository.save({"secret.yaml": f"apiVersion: v1\nkind: Secret\n{SOPS}"})
+    repository.save({"passwords.yaml": f"root: {CIPHERTEXT}\n{SOPS}"})
     repository.save({"logo.png": b"\x89PNG\0\0\0" + CLUSTER.encode()})
 
     assert repository.convert("--write", "--strict", ".") == (0, "\nFinished: nothing is left.\n")
