@@ -101,7 +101,16 @@ def test_narrowing_an_identity_follows_a_bounded_number_of_roles_and_says_so():
     )
 
 
-def test_any_number_of_clusters_in_one_namespace_is_counted():
+def test_many_clusters_in_one_namespace_are_counted():
     (finding,), _ = narrow("aws", [cluster("aws", "b", name=f"c{n}") for n in range(1000)])
 
     assert "1000 existing clusters can no longer" in finding
+
+
+def test_the_count_stops_at_a_limit_and_says_so():
+    users = [cluster("aws", "b", name=f"c{n}") for n in range(5001)]
+
+    (counted, unsure), _ = narrow("aws", users)
+
+    assert "5000 existing clusters can no longer" in counted
+    assert "not checked: it may have too many users to count" in unsure

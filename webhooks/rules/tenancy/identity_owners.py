@@ -1,11 +1,12 @@
 """What the owner of an identity is told when creating or changing it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
 from keelhook.objects.fields import NAME, NAMESPACE, SPEC, Field, text_at
+from keelhook.objects.paths import Json
 from keelhook.webhooks.model.cluster import ObjectKey, Reads, prefetch
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
 from keelhook.webhooks.model.rule import UPDATE, Context, Rule, Target
@@ -35,6 +36,7 @@ from keelhook.webhooks.rules.tenancy.identity_use import IDENTITY_READS
 _SOURCE = Field.at("sourceIdentityRef")
 #: Each may cost a read, and tenants choose how many there are.
 _MOST_USES_JUDGED = 256
+_MOST_CLUSTERS_COUNTED = 5000
 
 
 def selector_is_valid(spec: IdentitySpec, context: Context) -> Iterator[Fault]:
@@ -115,8 +117,8 @@ def clusters_keep_their_identity(
     """Narrowing an identity should not shut out clusters that use it.
 
     They stop reconciling, and cannot even be deleted cleanly. The warning only counts them,
-    since they may be other tenants'; `keelhook audit` lists them. It looks at up to 256 pairs of
-    a namespace and an identity, and says so if there are more.
+    since they may be other tenants'; `keelhook audit` lists them. It looks at up to 5,000 clusters
+    and 256 pairs of a namespace and an identity, and says so if there are more.
     """
     request, provider = context.request, _provider(context)
     if provider is None or request.old is None:
@@ -129,10 +131,12 @@ def clusters_keep_their_identity(
     own = _own_key(provider, context)
     before = Directory(provider, context.cluster, known={own: request.old})
     after = Directory(provider, context.cluster, known={own: request.object})
-    # Only a role can lead to another identity.
-    uses = Counter(
-        use for use in _uses(provider, context) if use[0] == own or use[0].kind == AWS_ROLE
+    listed = (
+        (it, cluster) for it in provider.clusters for cluster in context.cluster.list(it.kind)
     )
+    counted = _uses(provider, islice(listed, _MOST_CLUSTERS_COUNTED))
+    # Only a role can lead to another identity.
+    uses = Counter(use for use in counted if use[0] == own or use[0].kind == AWS_ROLE)
     judged = [*islice(uses, _MOST_USES_JUDGED)]
     prefetch(context.cluster, {ObjectKey(key.kind, key.name) for key, _ in judged if key != own})
     lost = sum(
@@ -147,24 +151,25 @@ def clusters_keep_their_identity(
         who = "1 existing cluster" if lost == 1 else f"{lost} existing clusters"
         fix = 'run "keelhook audit" to see which, and move them to another'
         yield Fault(where, f"{who} can no longer use this identity; {fix}", value=lost)
-    if len(uses) > len(judged):
+    if len(uses) > len(judged) or next(listed, None):
         yield NotChecked(where, 'it may have too many users to count; run "keelhook audit"')
 
 
-def _uses(provider: Provider, context: Context) -> Iterator[tuple[IdentityKey, str]]:
+def _uses(
+    provider: Provider, clusters: Iterable[tuple[Target, Json]]
+) -> Iterator[tuple[IdentityKey, str]]:
     """The identity and namespace of each of the provider's clusters."""
     # A cluster and its control plane may have one name and one identity, and then count once.
     seen = set()
-    for target in provider.clusters:
-        for cluster in context.cluster.list(target.kind):
-            reference, _ = read_view(IdentityRef, target.at.read(cluster))
-            if provider.default and not reference.name:
-                reference = provider.default
-            namespace = text_at(NAMESPACE, cluster)
-            key, name = key_of(provider, reference, namespace), text_at(NAME, cluster)
-            if key and (key, namespace, name) not in seen:
-                seen.add((key, namespace, name))
-                yield key, namespace
+    for target, cluster in clusters:
+        reference, _ = read_view(IdentityRef, target.at.read(cluster))
+        if provider.default and not reference.name:
+            reference = provider.default
+        namespace = text_at(NAMESPACE, cluster)
+        key, name = key_of(provider, reference, namespace), text_at(NAME, cluster)
+        if key and (key, namespace, name) not in seen:
+            seen.add((key, namespace, name))
+            yield key, namespace
 
 
 def _provider(context: Context) -> Provider | None:
