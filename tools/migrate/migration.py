@@ -26,7 +26,7 @@ class Outcome(StrEnum):
     WARNING = "warning"
 
 
-class Problem(NamedTuple):
+class MigrationProblem(NamedTuple):
     outcome: Outcome
     #: In the document as it was written.
     path: FieldPath
@@ -43,7 +43,7 @@ class Migration:
     partial: bool = False
     #: Where each renamed or moved field goes, so that its comments can follow.
     moves: dict[FieldPath, FieldPath] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[MigrationProblem] = field(default_factory=list)
     #: The kinds to convert.
     registry: Registry = field(kw_only=True)
     #: An absent field means "unchanged", so conversion must add no zero or filler.
@@ -84,4 +84,4 @@ class Migration:
         return Migration(self.target, partial, registry=self.registry, is_patch=is_patch)
 
     def report(self, outcome: Outcome, path: FieldPath, message: str) -> None:
-        self.problems.append(Problem(outcome, path, message))
+        self.problems.append(MigrationProblem(outcome, path, message))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -25,7 +26,7 @@ from keelhook.tools.report.model import Place, ReportedFinding
 _MOST_DIFFERENCES = 10
 
 
-class _Pair(NamedTuple):
+class _BuildPair(NamedTuple):
     """One build, before and after the plan."""
 
     #: The kustomization, or the file of the Flux or Argo CD object.
@@ -52,8 +53,12 @@ class Proof:
         old = {path: file.source.encode(file.source.text) for path, file in files.items()}
         new = {path: files[path].source.encode(files[path].text) for path in self._changed}
         self.before, self.after = Kustomizations(old), Kustomizations(old | new)
+        #: The files of Flux and Argo CD objects whose patches may meet a converted kind.
+        self._delivering: set[Path] = set()
+        objects = (it.value for path in self._changed for it in _manifests(files[path].documents))
+        self._kinds = {it["kind"] for it in objects if "cluster.x-k8s.io/" in it["apiVersion"]}
         self._seen: set[str] = set()
-        self._waiting: list[_Pair] = []
+        self._waiting: list[_BuildPair] = []
         #: How many builds the plan affects, and how many of them came out the same.
         self.total = self.proved = 0
         if not self._changed:
@@ -66,7 +71,7 @@ class Proof:
         inner.update(*(self.before.needs(build).bases for build in tops))
         for folder in folders:
             if path := kustomization_in(folder):
-                self._add(_Pair(path, Build(folder), Build(folder), real(folder) not in inner))
+                self._add(_BuildPair(path, Build(folder), Build(folder), real(folder) not in inner))
 
     def run(
         self, migrator: Migrator, options: BuildOptions
@@ -85,9 +90,11 @@ class Proof:
                     for outcome, message in self._judge(pair, old, new, migrator):
                         yield real(pair.file), finding(place, outcome, message)
 
-    def _add(self, pair: _Pair) -> None:
+    def _add(self, pair: _BuildPair) -> None:
         files = self.before.needs(pair.old).files
-        if pair.old.additions == pair.new.additions and files.isdisjoint(self._changed):
+        is_changed = pair.old.additions != pair.new.additions or not files.isdisjoint(self._changed)
+        # Only a build shows which folder an overlay points such an object at.
+        if not is_changed and files.isdisjoint(self._delivering):
             return
         self._trees.link(real(pair.file), files)
         if pair.key not in self._seen and not self.before.is_component(pair.old.folder):
@@ -100,15 +107,20 @@ class Proof:
             after = read_source(Source(file.text))
             for old, new in zip(_manifests(file.documents), _manifests(after), strict=True):
                 self._add_deliveries(old.value, new.value, file.given.path, old.line)
+                if any(deliveries_in(old.value, None)) and self._names_changed_kind(old.value):
+                    self._delivering.add(real(file.given.path))
+
+    def _names_changed_kind(self, obj: Json) -> bool:
+        return not self._kinds.isdisjoint(re.findall(r"\w+", repr(obj.get("spec"))))
 
     def _add_deliveries(self, old: Json, new: Json, file: Path, line: int) -> None:
         sides = deliveries_in(old, file), deliveries_in(new, file)
         for before, after in zip(*sides, strict=False):
             for builds in zip(before.builds, after.builds, strict=False):
-                self._add(_Pair(file, *builds, line=line))
+                self._add(_BuildPair(file, *builds, line=line))
 
     def _judge(
-        self, pair: _Pair, old: BuildResult, new: BuildResult, migrator: Migrator
+        self, pair: _BuildPair, old: BuildResult, new: BuildResult, migrator: Migrator
     ) -> Iterator[tuple[Outcome, str]]:
         what = f"the build of {os.path.relpath(pair.old.folder)}" if pair.line else "this build"
         if old.is_refused and not pair.is_final:
@@ -122,7 +134,7 @@ class Proof:
             yield from self._compare(pair, old.documents, new.documents, migrator)
 
     def _compare(
-        self, pair: _Pair, old: Sequence[Document], new: Sequence[Document], migrator: Migrator
+        self, pair: _BuildPair, old: Sequence[Document], new: Sequence[Document], migrator: Migrator
     ) -> Iterator[tuple[Outcome, str]]:
         built = {ObjectId.of(each.value): each.value for each in new}
         before = [replace(each, value=_without_patches(each.value)) for each in old]
@@ -132,9 +144,12 @@ class Proof:
             # An overlay may have given a Flux or Argo CD object another path or other patches.
             self._add_deliveries(obj, built.get(key, {}), pair.file, pair.line or 1)
             if wanted["apiVersion"] != obj["apiVersion"] == built.get(key, {}).get("apiVersion"):
-                # It comes from a remote base, so it must at least stay just as it was.
+                # That is to be expected of a remote base. It must at least stay just as it was.
                 wanted = _without_patches(obj)
-                yield Outcome.WARNING, f"{key} is still built as {obj['apiVersion']}"
+                outcome = (
+                    Outcome.WARNING if self.before.needs(pair.old).remotes else Outcome.BY_HAND
+                )
+                yield outcome, f"{key} is still built as {obj['apiVersion']}"
             elif pair.is_final:
                 for outcome, path, message in migration.problems:
                     yield outcome, f"in {key} as it is built, {Field.of(path)}: {message}"

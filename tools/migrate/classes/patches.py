@@ -15,7 +15,7 @@ from keelhook.tools.migrate.classes.history import ALWAYS, History, Unread, star
 from keelhook.tools.migrate.classes.operations import OperationConverter, Replacement
 from keelhook.tools.migrate.classes.slots import Slot, selects, slots_of
 from keelhook.tools.migrate.classes.values import ValueConverter, is_argument_list
-from keelhook.tools.migrate.migration import Migration, Outcome, Problem
+from keelhook.tools.migrate.migration import Migration, MigrationProblem, Outcome
 from keelhook.webhooks.model.wording import quote
 
 #: For a kind and a name: the templates of the run that the class may mean.
@@ -76,7 +76,7 @@ class Attempt:
     new_conditions: dict[int, str] = field(default_factory=dict)
     #: For each kind: the operations that need a person, and why.
     failures: dict[str, dict[Path, str]] = field(default_factory=dict)
-    warnings: list[Problem] = field(default_factory=list)
+    warnings: list[MigrationProblem] = field(default_factory=list)
     #: The moves within each operation.
     moves: dict[Path, dict[Path, Path]] = field(default_factory=dict)
     _copies: list[_Copy] = field(default_factory=list)

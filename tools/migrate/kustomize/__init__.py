@@ -16,7 +16,7 @@ from keelhook.objects.documents.sources import STDIN
 from keelhook.objects.paths import same
 from keelhook.tools.kustomize.gitops import deliveries_in, patch_entries
 from keelhook.tools.kustomize.kustomizations import KUSTOMIZATION_NAMES, kustomization_in, real
-from keelhook.tools.migrate.kustomize.drafts import Draft, Place
+from keelhook.tools.migrate.kustomize.drafts import Draft, DraftField
 from keelhook.tools.migrate.kustomize.files import TreeFiles
 from keelhook.tools.migrate.kustomize.objects import ConvertValue, ObjectConverter
 from keelhook.tools.migrate.kustomize.replay import Layer, Replay
@@ -78,20 +78,20 @@ class KustomizeTrees:
         self._report_outside_files()
         return self._files.drafts
 
-    def _replay_deliveries(self, root: Place, replay: Replay) -> None:
+    def _replay_deliveries(self, root: DraftField, replay: Replay) -> None:
         document = root.draft.document
         path = self._paths.get(id(document), STDIN)
         for manifest in document.manifests():
             for delivery in deliveries_in(manifest.value, None if path == STDIN else path):
-                replay.deliver(delivery, Place(root.draft, manifest.within))
+                replay.deliver(delivery, DraftField(root.draft, manifest.within))
 
-    def _replay_loose_patches(self, root: Place, replay: Replay) -> None:
+    def _replay_loose_patches(self, root: DraftField, replay: Replay) -> None:
         for at in patch_entries(root.value):
-            replay.patch_unknown_objects(Place(root.draft, at))
+            replay.patch_unknown_objects(DraftField(root.draft, at))
         # An overlay's inline patch may add patches to a Flux object.
         for drafts in list(root.draft.inline.values()):
             for draft in drafts:
-                self._replay_loose_patches(Place(draft), replay)
+                self._replay_loose_patches(DraftField(draft), replay)
 
     def _report_outside_files(self) -> None:
         # A file is read before those that it names, so going backwards carries each report up.

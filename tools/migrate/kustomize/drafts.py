@@ -8,7 +8,7 @@ from keelhook.objects.documents.document import Document
 from keelhook.objects.documents.reader import ReadError, Source, read_source
 from keelhook.objects.paths import ABSENT, Path, same, value_at, with_value
 from keelhook.tools.files.editing.editor import CannotEdit, Change, edit
-from keelhook.tools.migrate.migration import Outcome, Problem
+from keelhook.tools.migrate.migration import MigrationProblem, Outcome
 
 
 @dataclass(eq=False, slots=True)
@@ -22,7 +22,7 @@ class Draft:
     is_overlaid: bool = False
     moves: dict[Path, Path] = field(default_factory=dict)
     #: Used as an ordered set, since several builds may find the same problem.
-    problems: dict[Problem, None] = field(default_factory=dict)
+    problems: dict[MigrationProblem, None] = field(default_factory=dict)
     #: The documents inside each string that holds YAML.
     inline: dict[Path, list["Draft"]] = field(default_factory=dict)
     #: For an item of a list: the items to insert after it.
@@ -48,10 +48,10 @@ class Draft:
         if any(draft.is_edited for draft in drafts):
             changes = [Change(draft.document, draft.value, draft.moves) for draft in drafts]
             try:
-                Place(self, path).set(edit(drafts[0].document.source, changes))
+                DraftField(self, path).set(edit(drafts[0].document.source, changes))
             except CannotEdit:
                 message = "the layout of this text cannot be edited safely; move it to a file"
-                Place(self, path).report(Outcome.BY_HAND, message)
+                DraftField(self, path).report(Outcome.BY_HAND, message)
 
     def _finish_list(self, path: Path) -> None:
         inner_moves = defaultdict(list)
@@ -69,14 +69,14 @@ class Draft:
         self.value = with_value(self.value, path, items)
 
 
-class Place(NamedTuple):
+class DraftField(NamedTuple):
     """A field of a draft."""
 
     draft: Draft
     path: Path = ()
 
-    def __truediv__(self, part: str | int) -> "Place":
-        return Place(self.draft, (*self.path, part))
+    def __truediv__(self, part: str | int) -> "DraftField":
+        return DraftField(self.draft, (*self.path, part))
 
     @property
     def value(self) -> Any:
@@ -90,11 +90,11 @@ class Place(NamedTuple):
         value = self.value
         return str(value) if isinstance(value, str | int | float) else ""
 
-    def items(self) -> list["Place"]:
+    def items(self) -> list["DraftField"]:
         value = self.value
         return [self / index for index in range(len(value))] if isinstance(value, list) else []
 
-    def documents(self) -> list["Place"] | None:
+    def documents(self) -> list["DraftField"] | None:
         """Those in the string here, or None if it is not YAML."""
         if self.path not in self.draft.inline:
             try:
@@ -102,7 +102,7 @@ class Place(NamedTuple):
             except ReadError:
                 return None
             self.draft.inline[self.path] = [Draft(each, each.value) for each in found]
-        return [Place(draft) for draft in self.draft.inline[self.path]]
+        return [DraftField(draft) for draft in self.draft.inline[self.path]]
 
     def set(self, value: Any) -> None:
         if not same(value_at(self.draft.value, self.path), value):
@@ -117,4 +117,4 @@ class Place(NamedTuple):
         self.draft.followers.setdefault(self.path, []).extend(items)
 
     def report(self, outcome: Outcome, message: str) -> None:
-        self.draft.problems[Problem(outcome, self.path, message)] = None
+        self.draft.problems[MigrationProblem(outcome, self.path, message)] = None

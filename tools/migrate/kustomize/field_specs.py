@@ -3,23 +3,23 @@
 from keelhook.conversion import Table
 from keelhook.objects.paths import Names, walk
 from keelhook.tools.migrate.kustomize import field_paths
-from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.drafts import DraftField
 from keelhook.tools.migrate.kustomize.objects import ObjectConverter
 from keelhook.tools.migrate.kustomize.resources import Selector
 
 
-def convert_field_specs(place: Place, objects: ObjectConverter) -> None:
+def convert_field_specs(place: DraftField, objects: ObjectConverter) -> None:
     """Every mapping below `place` that has a `kind`, a `version` or a `path`."""
     for at, value in walk(place.value):
         if isinstance(value, dict) and ("path" in value or "version" in value):
-            spec = Place(place.draft, (*place.path, *at))
+            spec = DraftField(place.draft, (*place.path, *at))
             selector = Selector.of(value)._replace(is_literal=True)
             tables = objects.tables_for(selector)
             _convert_version(spec, selector, tables, objects)
             _convert_path(spec / "path", selector, tables, objects)
 
 
-def convert_variable(variable: Place, objects: ObjectConverter) -> None:
+def convert_variable(variable: DraftField, objects: ObjectConverter) -> None:
     reference, run = variable / "objref", objects.run
     selector = Selector.of(reference.value)._replace(is_literal=True)
     if table := run.table_for(reference.value):
@@ -34,14 +34,14 @@ def convert_variable(variable: Place, objects: ObjectConverter) -> None:
 
 
 def _convert_version(
-    spec: Place, selector: Selector, tables: list[Table], objects: ObjectConverter
+    spec: DraftField, selector: Selector, tables: list[Table], objects: ObjectConverter
 ) -> None:
     if selector.version and selector.kind and tables:
         (spec / "version").set(objects.run.version)
 
 
 def _convert_path(
-    field: Place, selector: Selector, tables: list[Table], objects: ObjectConverter
+    field: DraftField, selector: Selector, tables: list[Table], objects: ObjectConverter
 ) -> None:
     steps = tuple(field.text.split("/"))
     for table in tables if selector.kind else ():

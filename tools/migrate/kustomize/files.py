@@ -7,7 +7,7 @@ from keelhook.objects.documents.document import Document
 from keelhook.objects.documents.reader import read_source
 from keelhook.objects.documents.sources import Input
 from keelhook.tools.kustomize.kustomizations import real
-from keelhook.tools.migrate.kustomize.drafts import Draft, Place
+from keelhook.tools.migrate.kustomize.drafts import Draft, DraftField
 
 
 class TreeFiles:
@@ -16,7 +16,7 @@ class TreeFiles:
     def __init__(self, files: Mapping[Path, Sequence[Document]]) -> None:
         self._of_run = {real(path): documents for path, documents in files.items()}
         #: For each file outside the run: its documents, and the entries that name it.
-        self.outside: dict[Path, tuple[Sequence[Document], dict[Place, None]]] = {}
+        self.outside: dict[Path, tuple[Sequence[Document], dict[DraftField, None]]] = {}
         #: By the id of the document.
         self.drafts: dict[int, Draft] = {}
 
@@ -24,7 +24,7 @@ class TreeFiles:
         """Empty for a file that is outside the run, or could not be read."""
         return self._of_run.get(real(path), ())
 
-    def read(self, path: Path, named_by: Place) -> Sequence[Document]:
+    def read(self, path: Path, named_by: DraftField) -> Sequence[Document]:
         """Raises ReadError."""
         path = real(path)
         if path in self._of_run:
@@ -35,11 +35,11 @@ class TreeFiles:
         entries[named_by] = None
         return documents
 
-    def places(self, documents: Sequence[Document]) -> list[Place]:
+    def places(self, documents: Sequence[Document]) -> list[DraftField]:
         for document in documents:
             if id(document) not in self.drafts:
                 self.drafts[id(document)] = Draft(document, document.value)
-        return [Place(self.drafts[id(document)]) for document in documents]
+        return [DraftField(self.drafts[id(document)]) for document in documents]
 
     def note_overlaid(self, documents: Iterable[Document]) -> None:
         for place in self.places([*documents]):

@@ -1,12 +1,12 @@
 """What a kustomization generates and renames, as far as selectors and replacements can tell."""
 
 from keelhook.objects.paths import Json, read, with_value
-from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.drafts import DraftField
 from keelhook.tools.migrate.kustomize.objects import UNKNOWN
 from keelhook.tools.migrate.kustomize.resources import Identity, Resource, Resources, Selector
 
 
-def generate(generator: Place, identity: Place, resources: Resources) -> None:
+def generate(generator: DraftField, identity: DraftField, resources: Resources) -> None:
     """A ConfigMap, which replacements often read. Only literals are known."""
     pairs = (each.text.partition("=") for each in (generator / "literals").items())
     data = {key: _unquoted(value) for key, _, value in pairs}
@@ -24,7 +24,7 @@ def generate(generator: Place, identity: Place, resources: Resources) -> None:
         resources.extend([Resource.of(obj, generator.draft.document)])
 
 
-def transform(root: Place, resources: Resources) -> None:
+def transform(root: DraftField, resources: Resources) -> None:
     """By the fields of a kustomization."""
     labels = [root / "commonLabels", *(each / "pairs" for each in (root / "labels").items())]
     maps = {"labels": _merged(labels), "annotations": _merged([root / "commonAnnotations"])}
@@ -32,7 +32,7 @@ def transform(root: Place, resources: Resources) -> None:
     _change(resources, Selector(), maps, *texts)
 
 
-def run_transformer(config: Place, resources: Resources) -> None:
+def run_transformer(config: DraftField, resources: Resources) -> None:
     """By the settings of a built-in transformer."""
     if (config / "kind").text == "NamespaceTransformer":
         _change(resources, Selector(), {}, namespace=(config / "metadata" / "namespace").text)
@@ -71,7 +71,7 @@ def _change(
         resources.update(key, obj)
 
 
-def _merged(places: list[Place]) -> Json:
+def _merged(places: list[DraftField]) -> Json:
     maps = (place.value for place in places if isinstance(place.value, dict))
     return {key: value for each in maps for key, value in each.items()}
 

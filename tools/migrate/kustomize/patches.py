@@ -10,7 +10,7 @@ from keelhook.objects.documents.document import is_manifest
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, same
 from keelhook.tools.migrate.kustomize import json_patches, merge_patches, operations
-from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.drafts import DraftField
 from keelhook.tools.migrate.kustomize.merge_patches import Rewritten
 from keelhook.tools.migrate.kustomize.objects import (
     UNKNOWN,
@@ -30,7 +30,7 @@ _SHOWN = 3
 
 @dataclass(slots=True)
 class Patch:
-    place: Place
+    place: DraftField
     objects: ObjectConverter
     #: By the id of the object before, since many overlays may patch the same one.
     _effects: dict[int, Effect] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Patch:
         resources: Resources,
         selector: Selector,
         selected: list[int],
-        entry: Place,
+        entry: DraftField,
         *,
         is_last: bool,
     ) -> None:

@@ -9,7 +9,7 @@ from keelhook.objects.documents.document import is_manifest
 from keelhook.objects.paths import Json, Names, same
 from keelhook.tools.migrate.differences import differences_in, is_inside_reworked
 from keelhook.tools.migrate.kustomize import field_paths, operations
-from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.drafts import DraftField
 from keelhook.tools.migrate.kustomize.objects import (
     UNKNOWN,
     DoesNotApply,
@@ -26,7 +26,7 @@ from keelhook.webhooks.model.wording import quote
 _DEFAULT_PATH = "metadata.name"
 
 
-class Copy(NamedTuple):
+class FieldCopy(NamedTuple):
     """One value on its way to one object."""
 
     effect: Effect
@@ -35,12 +35,12 @@ class Copy(NamedTuple):
     value: Any
 
 
-class Replacement:
+class ReplacementEntry:
     def __init__(
         self,
-        place: Place,
+        place: DraftField,
         objects: ObjectConverter,
-        target_at: Callable[[Place, Selector], KustomizeTarget],
+        target_at: Callable[[DraftField, Selector], KustomizeTarget],
     ) -> None:
         self._place, self._objects, self._target_at = place, objects, target_at
         self._source_path = field_paths.split(
@@ -49,7 +49,7 @@ class Replacement:
         self._source_options = (place / "source" / "options").value
         self._sources: dict[int, Json] = {}
         #: For each item of a target's `fieldPaths`.
-        self._copies: dict[Place, list[Copy]] = defaultdict(list)
+        self._copies: dict[DraftField, list[FieldCopy]] = defaultdict(list)
 
     def apply(self, resources: Resources) -> None:
         source, value = self._read(resources)
@@ -74,7 +74,7 @@ class Replacement:
                     if not is_manifest(after):
                         # Kustomize will refuse it.
                         continue
-                    self._copies[field].append(Copy(Effect(obj, after), source, value))
+                    self._copies[field].append(FieldCopy(Effect(obj, after), source, value))
                     obj = self._objects.derive(after, obj)
                 resources.update(key, obj)
 
@@ -90,7 +90,7 @@ class Replacement:
             target.remove()
         return True
 
-    def _select(self, place: Place, resources: Resources) -> tuple[Selector, list[int]]:
+    def _select(self, place: DraftField, resources: Resources) -> tuple[Selector, list[int]]:
         is_source = place.path[-1] == "source"
         selector = Selector.of(place.value)._replace(knows_every_name=True, is_literal=is_source)
         return selector, self._target_at(place, selector).select(resources)
@@ -110,7 +110,7 @@ class Replacement:
         self._report_unseen(self._place / "source" / "fieldPath", selector, reason)
         return None, UNKNOWN
 
-    def _report_unseen(self, field: Place, selector: Selector, reason: str) -> None:
+    def _report_unseen(self, field: DraftField, selector: Selector, reason: str) -> None:
         run, steps = self._objects.run, field_paths.split(field.text)
         for table in self._objects.tables_for(selector):
             target, path = run.target_of(table), field_paths.as_path(steps)
@@ -154,7 +154,7 @@ class Replacement:
         converted = self._objects.convert(source)
         return field_paths.read_source_value(converted, self._source_path, self._source_options)
 
-    def _convert_target(self, target: Place) -> bool:
+    def _convert_target(self, target: DraftField) -> bool:
         """Returns whether it still has a field."""
         kept = {field: self._convert_field(field, target) for field in _fields(target)}
         for field, is_kept in kept.items():
@@ -162,7 +162,7 @@ class Replacement:
                 field.remove()
         return any(kept.values())
 
-    def _convert_field(self, field: Place, target: Place) -> bool:
+    def _convert_field(self, field: DraftField, target: DraftField) -> bool:
         if not (copies := self._copies.get(field)):
             return True
         steps, options = field_paths.split(field.text or _DEFAULT_PATH), (target / "options").value
@@ -195,7 +195,7 @@ class Replacement:
             yield [field_paths.with_items(each.path, steps) for each in writes]
         yield []
 
-    def _suits(self, paths: Sequence[Names], options: Any, copies: Sequence[Copy]) -> bool:
+    def _suits(self, paths: Sequence[Names], options: Any, copies: Sequence[FieldCopy]) -> bool:
         for (before, after), source, old_value in copies:
             obj = self._objects.convert(before)
             value = old_value if source is None else self._new_value(source)
@@ -208,7 +208,9 @@ class Replacement:
                 return False
         return True
 
-    def _report_mismatch(self, field: Place, steps: Names, copies: Sequence[Copy]) -> None:
+    def _report_mismatch(
+        self, field: DraftField, steps: Names, copies: Sequence[FieldCopy]
+    ) -> None:
         before, after = copies[0].effect
         needed = list(
             operations.between(self._objects.convert(before), self._objects.convert(after))
@@ -222,6 +224,6 @@ class Replacement:
         field.report(Outcome.BY_HAND, f"{problem}; {fix}")
 
 
-def _fields(target: Place) -> list[Place]:
+def _fields(target: DraftField) -> list[DraftField]:
     """With no `fieldPaths`, an empty place stands for the default."""
     return (target / "fieldPaths").items() or [target / "fieldPaths" / 0]

@@ -10,11 +10,11 @@ from keelhook.tools.kustomize.gitops import Delivery
 from keelhook.tools.kustomize.kustomizations import is_file, kustomization_in, real
 from keelhook.tools.kustomize.references import is_inline, is_remote, without_credentials
 from keelhook.tools.migrate.kustomize import field_specs, metadata
-from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.drafts import DraftField
 from keelhook.tools.migrate.kustomize.files import TreeFiles
 from keelhook.tools.migrate.kustomize.objects import ObjectConverter
 from keelhook.tools.migrate.kustomize.patches import Patch
-from keelhook.tools.migrate.kustomize.replacements import Replacement
+from keelhook.tools.migrate.kustomize.replacements import ReplacementEntry
 from keelhook.tools.migrate.kustomize.resources import Resource, Resources, Selector
 from keelhook.tools.migrate.kustomize.targets import KustomizeTarget
 from keelhook.tools.migrate.migration import Outcome
@@ -31,11 +31,11 @@ class Layer(NamedTuple):
 
     #: Its real path.
     folder: Path
-    root: Place
+    root: DraftField
     #: The settings of a Flux or Argo CD object, whose lists are appended to the kustomization's.
-    additions: Place | None = None
+    additions: DraftField | None = None
 
-    def entries(self, key: str) -> list[Place]:
+    def entries(self, key: str) -> list[DraftField]:
         added = (self.additions / key).items() if self.additions else []
         return [*(self.root / key).items(), *added]
 
@@ -48,10 +48,10 @@ class Replay:
         self._finished: dict[Path, Resources] = {}
         self._open: list[Path] = []
         self._components_applied = 0
-        self._entries: set[Place] = set()
-        self._targets: dict[Place, KustomizeTarget] = {}
-        self._patches: dict[Place, Patch] = {}
-        self._replacements: dict[Place, Replacement] = {}
+        self._entries: set[DraftField] = set()
+        self._targets: dict[DraftField, KustomizeTarget] = {}
+        self._patches: dict[DraftField, Patch] = {}
+        self._replacements: dict[DraftField, ReplacementEntry] = {}
 
     def build(self, layer: Layer, unseen: str = "") -> Resources:
         if layer.folder not in self._finished:
@@ -60,9 +60,9 @@ class Replay:
             self._finished[layer.folder] = resources
         return self._finished[layer.folder]
 
-    def deliver(self, delivery: Delivery, obj: Place) -> None:
+    def deliver(self, delivery: Delivery, obj: DraftField) -> None:
         """Builds the folders of a Flux or Argo CD object, with its patches and components."""
-        settings, path = (Place(obj.draft, obj.path + at) for at in delivery[:2])
+        settings, path = (DraftField(obj.draft, obj.path + at) for at in delivery[:2])
         for build in delivery.builds:
             resources = Resources()
             if len(delivery.builds) == 1:
@@ -73,7 +73,7 @@ class Replay:
             layer = self._layer_at(path, build.folder, resources) or Layer(build.folder, path)
             self._accumulate(layer._replace(additions=settings), resources)
 
-    def patch_unknown_objects(self, entry: Place) -> None:
+    def patch_unknown_objects(self, entry: DraftField) -> None:
         """For a patch that no build has applied, such as one in a HelmRelease."""
         if entry in self._entries:
             return
@@ -127,7 +127,7 @@ class Replay:
         if not self._open:
             self._files.note_overlaid(each.origin for each in resources if each.is_patched)
 
-    def _add_resources(self, entry: Place, path: Path, resources: Resources) -> None:
+    def _add_resources(self, entry: DraftField, path: Path, resources: Resources) -> None:
         if is_file(path):
             for document in self._read(entry, path):
                 objects = (manifest.value for manifest in document.manifests())
@@ -140,7 +140,7 @@ class Replay:
             resources.extend(built)
             resources.unseen = resources.unseen or built.unseen
 
-    def _layer_at(self, entry: Place, folder: Path, resources: Resources) -> Layer | None:
+    def _layer_at(self, entry: DraftField, folder: Path, resources: Resources) -> Layer | None:
         if is_remote(entry.text):
             resources.unseen = f"{quote(without_credentials(entry.text))} is remote"
         elif not (path := kustomization_in(folder)) or real(folder) in self._open:
@@ -153,26 +153,26 @@ class Replay:
             return Layer(real(folder), places[0])
         return None
 
-    def _read(self, entry: Place, path: Path) -> Sequence[Document]:
+    def _read(self, entry: DraftField, path: Path) -> Sequence[Document]:
         try:
             return self._files.read(path, entry) if is_file(path) else []
         except ReadError as error:
             entry.report(Outcome.BY_HAND, f"{quote(entry.text)} cannot be read: {error.message}")
             return []
 
-    def _in_file(self, entry: Place, owner: Layer) -> list[Place]:
+    def _in_file(self, entry: DraftField, owner: Layer) -> list[DraftField]:
         return self._files.places(self._read(entry, owner.folder / entry.text))
 
-    def _inline(self, text: Place) -> list[Place]:
+    def _inline(self, text: DraftField) -> list[DraftField]:
         if (places := text.documents()) is None:
             # An ApplicationSet's patch need not be YAML until its parameters are filled.
-            target = Place(text.draft, (*text.path[:-1], "target")).value
+            target = DraftField(text.draft, (*text.path[:-1], "target")).value
             names_kind = any(table.kind in text.text for table in self._objects.run.registry)
             if self._objects.tables_for(Selector.of(target)) if target else names_kind:
                 text.report(Outcome.BY_HAND, "this is not YAML or JSON, so it cannot be converted")
         return places or []
 
-    def _file_or_inline(self, entry: Place, owner: Layer) -> list[Place]:
+    def _file_or_inline(self, entry: DraftField, owner: Layer) -> list[DraftField]:
         return self._inline(entry) if is_inline(entry.text) else self._in_file(entry, owner)
 
     def _generate(self, layer: Layer, resources: Resources) -> None:
@@ -200,7 +200,7 @@ class Replay:
         for settings in self._plugins("transformers", owner):
             self._run_transformer(settings, owner, resources)
 
-    def _plugins(self, key: str, owner: Layer) -> list[Place]:
+    def _plugins(self, key: str, owner: Layer) -> list[DraftField]:
         places = []
         for entry in (owner.root / key).items():
             if layer := self._layer_at(entry, owner.folder / entry.text, Resources()):
@@ -210,7 +210,7 @@ class Replay:
                 places += self._file_or_inline(entry, owner)
         return places
 
-    def _run_transformer(self, config: Place, owner: Layer, resources: Resources) -> None:
+    def _run_transformer(self, config: DraftField, owner: Layer, resources: Resources) -> None:
         match (config / "apiVersion").text, (config / "kind").text:
             case "builtin", "PatchTransformer" | "PatchJson6902Transformer":
                 self._patch_entry(config, owner, resources)
@@ -224,7 +224,7 @@ class Replay:
                 metadata.run_transformer(config, resources)
                 field_specs.convert_field_specs(config / "fieldSpecs", self._objects)
 
-    def _patch_entry(self, entry: Place, owner: Layer, resources: Resources) -> None:
+    def _patch_entry(self, entry: DraftField, owner: Layer, resources: Resources) -> None:
         if isinstance(entry.value, str):
             # Before version 5, `patches` could be a list of files.
             self._patch(self._file_or_inline(entry, owner), entry, resources)
@@ -234,7 +234,7 @@ class Replay:
             if (entry / key).text:
                 self._patch(self._inline(entry / key), entry, resources)
 
-    def _patch(self, patches: list[Place], entry: Place, resources: Resources) -> None:
+    def _patch(self, patches: list[DraftField], entry: DraftField, resources: Resources) -> None:
         self._entries.add(entry)
         own_targets = [Selector.for_own_target(place.value) for place in patches]
         last_for = dict(zip(own_targets, patches, strict=True))
@@ -253,7 +253,7 @@ class Replay:
                     resources, selector, selected, entry, is_last=last_for[own_target] == place
                 )
 
-    def _replace(self, entries: Place, owner: Layer, resources: Resources) -> None:
+    def _replace(self, entries: DraftField, owner: Layer, resources: Resources) -> None:
         for entry in entries.items():
             places = [entry]
             if (entry / "path").text:
@@ -261,10 +261,12 @@ class Replay:
                 places = [place for root in roots for place in root.items() or [root]]
             for place in places:
                 if place not in self._replacements:
-                    self._replacements[place] = Replacement(place, self._objects, self._target_at)
+                    self._replacements[place] = ReplacementEntry(
+                        place, self._objects, self._target_at
+                    )
                 self._replacements[place].apply(resources)
 
-    def _target_at(self, place: Place, selector: Selector) -> KustomizeTarget:
+    def _target_at(self, place: DraftField, selector: Selector) -> KustomizeTarget:
         if place not in self._targets:
             self._targets[place] = KustomizeTarget(place, selector, self._objects)
         return self._targets[place]

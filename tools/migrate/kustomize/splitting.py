@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from keelhook.objects.paths import Json, same, value_at
 from keelhook.tools.files.writer import dump_yaml
 from keelhook.tools.migrate.kustomize import merge_patches
-from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.drafts import DraftField
 from keelhook.tools.migrate.kustomize.objects import Effect, ObjectConverter, describe
 from keelhook.tools.migrate.kustomize.resources import Identity, Resources, Selector
 from keelhook.tools.migrate.migration import Outcome
@@ -18,13 +18,13 @@ _LISTS = ("patches", "patchesStrategicMerge", "patchesJson6902")
 class Use(NamedTuple):
     """An entry of a kustomization applies a patch to an object."""
 
-    entry: Place
+    entry: DraftField
     effect: Effect
     #: Whether another entry can follow this one, and name just this object.
     is_separable: bool
 
     @classmethod
-    def of(cls, entry: Place, effect: Effect, resources: Resources, is_last: bool) -> "Use":
+    def of(cls, entry: DraftField, effect: Effect, resources: Resources, is_last: bool) -> "Use":
         """`is_last`: no later patch of the same entry has the same target."""
         obj = effect.before
         namesakes = Selector(kind=obj["kind"], name=Identity.of(obj).name, is_literal=True)
@@ -39,7 +39,7 @@ class Need(NamedTuple):
 
 def split(needs: Sequence[Need], shared: Any, objects: ObjectConverter) -> bool:
     """Serves each use that needs another patch than `shared`, or returns False and does nothing."""
-    entries: dict[Place, dict[tuple[str, str], Need]] = {}
+    entries: dict[DraftField, dict[tuple[str, str], Need]] = {}
     to_split = {use.entry for use, patch in needs if not same(patch, shared)}
     for need in needs:
         if need.use.entry in to_split:
@@ -74,7 +74,7 @@ def _add_correction(use: Use, shared: Json, objects: ObjectConverter, is_alone: 
     entry.report(Outcome.WARNING, f"{problem}, so an entry for it follows; change both from now on")
 
 
-def _replace_entry(entry: Place, needs: list[Need], shared: list[Any]) -> None:
+def _replace_entry(entry: DraftField, needs: list[Need], shared: list[Any]) -> None:
     """A JSON patch might fail on another object, so it cannot be corrected afterwards."""
     original = value_at(entry.draft.value, entry.path)
     entries: list[Json] = []
@@ -90,7 +90,7 @@ def _replace_entry(entry: Place, needs: list[Need], shared: list[Any]) -> None:
     entry.report(Outcome.WARNING, message)
 
 
-def _target_for(entry: Place, obj: Json, is_alone: bool) -> Json:
+def _target_for(entry: DraftField, obj: Json, is_alone: bool) -> Json:
     """`is_alone`: the entry selects no other object."""
     target: Json = value_at(entry.draft.value, (*entry.path, "target"))
     pattern = re.escape(Identity.of(obj).name).replace(r"\-", "-")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from keelhook.tools.migrate.kustomize.drafts import Place
+from keelhook.tools.migrate.kustomize.drafts import DraftField
 from keelhook.tools.migrate.kustomize.objects import ObjectConverter, describe
 from keelhook.tools.migrate.kustomize.resources import Resources, Selector
 from keelhook.tools.migrate.migration import Outcome
@@ -14,7 +14,7 @@ LEFT_BEHIND = "restore that object and convert both in one run, or update this b
 class KustomizeTarget:
     """A selector as it is written, over all the builds that use it."""
 
-    def __init__(self, place: Place, selector: Selector, objects: ObjectConverter) -> None:
+    def __init__(self, place: DraftField, selector: Selector, objects: ObjectConverter) -> None:
         self.selector = selector
         self._place, self._objects, self._run = place / "version", objects, objects.run
         written, new = selector.version, self._run.version

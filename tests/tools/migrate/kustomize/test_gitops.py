@@ -152,6 +152,23 @@ def test_the_path_that_an_overlay_gives_is_proved_too(tree):
     assert any("builds differently" in line and "extraArgs" in line for line in printed)
 
 
+def test_a_patch_that_needs_no_edit_of_its_own_is_proved_where_an_overlay_sends_it(tree):
+    # The base's `scheduler: {}` is gone in v1beta2, so there is nothing to add to.
+    path = "/spec/kubeadmConfigSpec/clusterConfiguration/scheduler/extraVolumes"
+    add = operations(
+        KCP, f"op: add, path: {path}, value: [{{name: a, hostPath: /a, mountPath: /a}}]"
+    )
+    move = operations("Kustomization", "op: replace, path: /spec/path, value: ./base")
+    tree.save(BASE | {"sync/a.yaml": flux("./set-me", patches=values(add)[0]["patches"])})
+    tree.save({"sync/kustomization.yaml": f"resources: [a.yaml]\n{move}"})
+    before = tree.files()
+
+    status, printed = tree.convert()
+
+    assert (status, tree.files()) == (1, before)
+    assert any("the build of base works now, but once it is" in line for line in printed), printed
+
+
 @pytest.mark.parametrize(("given", "missing"), [("base", "sync/a.yaml"), ("sync", "base")])
 def test_an_object_and_its_folder_must_be_in_one_run(tree, given, missing):
     tree.save(BASE | {"sync/a.yaml": flux("./base", patches=MERGE)})

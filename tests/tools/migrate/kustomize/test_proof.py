@@ -159,7 +159,9 @@ def test_a_base_that_builds_only_in_its_overlay_is_proved_there(tree):
     assert tree.assert_law()[-1] == "proved 1 build"
 
 
-@pytest.mark.parametrize("name", ["[[:alpha:]]+", "([a-z]+-?)+(x|e)", r"\pL{4}"])
+@pytest.mark.parametrize(
+    "name", ["[[:alpha:]]+", "([a-z]+-?)+(x|e)", r"\pL{4}", r"\Qedge\E|\${SITE}"]
+)
 def test_targets_match_as_in_kustomize(tree, name):
     add = f"- {{op: add, path: {ARGS}/tls, value: strict}}"
     long = BASE["base/metal3.yaml"].replace("name: data", f"name: {'a' * 60}9")
