@@ -38,6 +38,12 @@ def why_not_convertible(crd: Json, table: Table) -> str | None:
     return f"it serves only {old}" if served_versions(crd) == {old} else None
 
 
+def may_have_stale_cache(crd: Json) -> bool:
+    """Whether its converter is as release 0.1.0 set it, whose v1beta1 lacks the notes of zeros."""
+    webhook = crd["spec"].get("conversion", {}).get("webhook", {})
+    return bool(webhook.get("conversionReviewVersions") == ["v1"])
+
+
 def _known(table: Table) -> set[str]:
     return {table.old_version, table.new_version}
 

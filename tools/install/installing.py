@@ -92,6 +92,9 @@ class Install:
         if self._record.version == 1:
             # The replicas that are leaving would not follow the new record.
             self._await_rollout()
+        if any(crds.may_have_stale_cache(self._crds[kind]) for kind in self._to_convert):
+            # They would also fill the API server's cache again, once the takeover has emptied it.
+            self._await_rollout(whoever_deploys=True)
         # Conversion goes first: admission sees an old client's object only through it.
         self._take_over_crds(endpoint)
         self._register(endpoint)
@@ -196,13 +199,15 @@ class Install:
             )
         return replace(endpoint, ca_bundle=self._read_bundle())
 
-    def _await_rollout(self) -> None:
+    def _await_rollout(self, *, whoever_deploys: bool = False) -> None:
         server = self._server
-        if not isinstance(server, Deployment) or self._writer.dry_run:
+        if isinstance(server, ExternalServer) or self._writer.dry_run:
+            return
+        if not (whoever_deploys or isinstance(server, Deployment)):
             return
 
         def why_incomplete() -> str | None:
-            rollout = read_rollout(self._writer.client, server.namespace)
+            rollout = read_rollout(self._writer.client, server.endpoint.namespace)
             return "earlier replicas still serve" if rollout and not rollout.is_complete else None
 
         if obstacle := self._wait(why_incomplete):
