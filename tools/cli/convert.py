@@ -53,7 +53,7 @@ def convert(
         typer.Option("--output", "-o", help="The plan's format. All but text replace the output."),
     ] = PlanFormat.TEXT,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with 1 while the plan has anything left.")
+        bool, typer.Option("--strict", help="Exit with 1 unless the plan is finished.")
     ] = False,
     crds: Annotated[
         list[Path] | None,
@@ -99,7 +99,7 @@ def convert(
     report = convert_paths(paths, options, _REGISTRY, engine)
     if report.plan:
         print_plan(report.plan, output)
-    fails = strict and report.plan is not None and bool(report.plan.left)
+    fails = strict and report.plan is not None and not report.plan.is_finished
     raise typer.Exit(report.exit_status or int(fails))
 
 

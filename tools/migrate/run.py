@@ -194,7 +194,8 @@ class _Run:
         taken = {*self.files, *(real(given.path) for given in self._unreadable)}
         for other in other_files(self._paths, self._options.exclude, taken):
             ledger.add_other(other)
-        return ledger.plan()
+        # What came through a pipe has no file to be written to.
+        return ledger.plan(is_written=self._options.write or [*self._paths] == [STDIN])
 
     def _recover(self) -> None:
         markers = interrupted_writes(it.parent for it in self._inputs if it != real(STDIN))

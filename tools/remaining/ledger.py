@@ -98,13 +98,14 @@ class Ledger:
                     f"{self._converted(table).next_step}"
                 )
 
-    def plan(self) -> MigrationPlan:
+    def plan(self, *, is_written: bool) -> MigrationPlan:
         order = [*PlanState]
         return MigrationPlan(
             [
                 PlanEntry(*heading, sorted(self._kinds[heading]), sorted(self._files[heading]))
                 for heading in sorted(self._files, key=lambda it: (order.index(it.state), it))
-            ]
+            ],
+            is_written,
         )
 
     def _add(self, heading: _Heading, file: str, mention: Mention | None = None) -> None:

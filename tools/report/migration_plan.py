@@ -29,7 +29,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&@#~|$]")
 
 def as_text(plan: MigrationPlan) -> Iterator[str]:
     for state, entries in groupby(plan.entries, attrgetter("state")):
-        yield f"{_TITLES[state]}:"
+        yield f"{_title(state, plan)}:"
         for entry in entries:
             yield printable(f"  {entry.subject}{_kinds(entry)}")
             yield printable(f"    Next: {entry.next_step}.")
@@ -43,21 +43,33 @@ def as_text(plan: MigrationPlan) -> Iterator[str]:
 def as_markdown(plan: MigrationPlan) -> Iterator[str]:
     yield from ("## Migration plan", "", f"**{_outcome(plan)}**")
     for state, entries in groupby(plan.entries, attrgetter("state")):
-        yield from ("", f"### {_TITLES[state]}", "")
+        yield from ("", f"### {_title(state, plan)}", "")
         for entry in entries:
-            box = "x" if state is PlanState.CONVERTED else " "
+            box = "x" if state is PlanState.CONVERTED and plan.is_written else " "
             yield f"- [{box}] **{_escaped(entry.subject)}**{_escaped(_kinds(entry))}"
             yield f"  - Next: {_with_commands(entry.next_step)}."
             yield from (f"  - {_code(file)}" for file in entry.files)
 
 
 def as_data(plan: MigrationPlan) -> Json:
-    return {"version": VERSION, "finished": not plan.left, "entries": to_builtins(plan.entries)}
+    return {
+        "version": VERSION,
+        "finished": plan.is_finished,
+        "written": plan.is_written,
+        "entries": to_builtins(plan.entries),
+    }
+
+
+def _title(state: PlanState, plan: MigrationPlan) -> str:
+    is_pending = state is PlanState.CONVERTED and not plan.is_written
+    return "Converted, but not written" if is_pending else _TITLES[state]
 
 
 def _outcome(plan: MigrationPlan) -> str:
     if count := len({file for entry in plan.left for file in entry.files}):
         return f"Not finished: something is left in {count:,} file{'s' * (count != 1)}."
+    if not plan.is_finished:
+        return "Nothing is left once this is written. Add --write to do that."
     return "Finished: nothing is left."
 
 

@@ -204,6 +204,12 @@ class PlanEntry(Struct, frozen=True, rename="camel"):
 
 class MigrationPlan(Struct, frozen=True):
     entries: list[PlanEntry]
+    #: False where the run only showed its edits, and the files are as they were.
+    is_written: bool
+
+    @property
+    def is_finished(self) -> bool:
+        return not (self.left if self.is_written else self.entries)
 
     @property
     def left(self) -> list[PlanEntry]:

@@ -37,7 +37,9 @@ class Repository:
         status, printed = self.convert("-ojson", *options)
         plan, _ = json.JSONDecoder().raw_decode(printed)
         entries = plan["entries"]
-        assert plan["finished"] is all(it["state"] == "converted" for it in entries)
+        assert plan["finished"] is all(
+            it["state"] == "converted" and plan["written"] for it in entries
+        )
         return status, [f"{it['state']} {it['subject']}: {' '.join(it['files'])}" for it in entries]
 
 
@@ -79,6 +81,17 @@ def test_each_entry_has_its_files_and_its_next_step(repository):
         "Not finished: something is left in 3 files.",
     ]
     assert repository.convert("--write", "--strict", ".")[0] == 1
+
+
+def test_a_preview_is_not_finished(repository):
+    repository.save({"a.yaml": OLD_TEMPLATE})
+
+    runs = [repository.convert("--strict", mode, ".") for mode in ("--diff", "--write")]
+
+    assert [(status, printed.splitlines()[-1]) for status, printed in runs] == [
+        (1, "Nothing is left once this is written. Add --write to do that."),
+        (0, "Finished: nothing is left."),
+    ]
 
 
 def test_what_is_current_is_not_listed(repository):
@@ -173,9 +186,9 @@ def test_markdown_keeps_a_name_as_text(repository):
         "",
         "**Not finished: something is left in 1 file.**",
         "",
-        "### Converted",
+        "### Converted, but not written",
         "",
-        "- [x] **Metal3 to v1beta2**: Metal3MachineTemplate",
+        "- [ ] **Metal3 to v1beta2**: Metal3MachineTemplate",
         "  - Next: have Metal3 v1.13.0 or later in the cluster before you apply them.",
         "  - `e.yaml`",
         "",
