@@ -35,7 +35,7 @@ _MISSING = re.compile(
     r"not a valid directory: evalsymlink failure on '([^'\n]++)' : lstat .*no such file"
 )
 #: Some builds of kubectl log the error, with a time and a process id.
-_LOG_LINE = re.compile(r'^E\d{4} [^\]\n]*+\] "command failed" err="(.*)"$', re.M)
+_LOG_LINE = re.compile(r'^E\d{4} [^\]\n]*+\] "command failed" err=["<](.*)[">]$', re.M | re.S)
 #: A second guard, for a URL that only the build puts together. No port has this number.
 _OFFLINE = {
     "GIT_ALLOW_PROTOCOL": "none",
