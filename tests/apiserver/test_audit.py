@@ -121,9 +121,10 @@ def test_the_summary_says_that_policies_may_not_be_listed(tenant_kubeconfig, tmp
 
 
 def test_check_says_that_it_may_not_read_a_crd(tenant_kubeconfig, tmp_path):
-    (message,) = messages(report_on(tmp_path, TEMPLATE, kubeconfig=tenant_kubeconfig))
+    of_fact, of_crd = messages(report_on(tmp_path, TEMPLATE, kubeconfig=tenant_kubeconfig))
 
-    assert message.startswith("not checked: its CRD cannot be read: customresourcedefinitions")
+    assert of_fact.startswith('not checked: cannot read Metal3DataTemplate "network"')
+    assert of_crd.startswith("not checked: its CRD cannot be read: customresourcedefinitions")
 
 
 def test_a_provider_that_stores_v1beta1_is_read_in_that_version(api, stage):

@@ -1,6 +1,6 @@
 """The verdict on one document that was posted with curl. `check` builds on it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
@@ -92,12 +92,18 @@ def _not_yet_told(by_schema: Iterable[Finding], by_rules: list[Finding]) -> Iter
     """Rules word a fault better than a schema can, so theirs is the one to keep."""
     told = {finding.field.path for finding in by_rules if finding.refuses}
     around = {path[:depth] for path in told for depth in range(len(path))}
-    mentioned = {(finding.field.path, finding.severity) for finding in by_rules}
+    mentioned = {*map(_gist, by_rules)}
     for finding in by_schema:
         path = finding.field.path
-        if (path, finding.severity) in mentioned:
+        if _gist(finding) in mentioned:
             continue
         # These concern a field as a whole, where a rule may name a part of it.
         whole = finding.reason in (Reason.DUPLICATE, Reason.FORBIDDEN, Reason.REQUIRED)
         if path not in told and not (whole and path in around):
             yield finding
+
+
+def _gist(finding: Finding) -> Hashable:
+    """One check that was not made says nothing of another, though both concern one field."""
+    reason = finding.message if finding.severity is Severity.NOT_CHECKED else ""
+    return finding.field.path, finding.severity, reason

@@ -4,12 +4,21 @@ import json
 import sys
 
 import pytest
+import yaml
 
 from keelhook.tools.check.schema.cel import expressions
 from keelhook.webhooks.model.settings import Settings
 from tests.apiserver.policy_set import policy, rule
 from tests.tools.check import gadgets, widgets
-from tests.tools.check.checking import BORROWING, TEMPLATE, brief, command, messages, report_on
+from tests.tools.check.checking import (
+    BORROWING,
+    MAPPED,
+    TEMPLATE,
+    brief,
+    command,
+    messages,
+    report_on,
+)
 
 RULE = "metal3-data-template-namespace"
 HOMELESS = BORROWING.replace("  namespace: edge\n", "")
@@ -110,6 +119,22 @@ def test_without_the_extra(tmp_path, capsys, without_the_extra, option, definiti
     assert "CEL needs the extra keelhook[cel]" in output
     assert "add --allow-unchecked" in output
     assert json.loads(report)["summary"]["findings"]["not-checked"] == 1
+
+
+def test_a_missing_fact_does_not_hide_a_crds_rule_that_could_not_run(tmp_path, without_the_extra):
+    crd = gadgets.CRD.replace("example.com", "infrastructure.cluster.x-k8s.io")
+    crd = crd.replace("Gadget", "Metal3MachineTemplate").replace("name: v1\n", "name: v1beta2\n")
+    definition = yaml.safe_load(crd)
+    schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    schema["properties"] = {
+        "spec": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    }
+    (tmp_path / "crd").write_text(json.dumps(definition))
+
+    report = report_on(tmp_path, MAPPED, crds=[tmp_path / "crd"])
+
+    assert report.exit_status == 2
+    assert any("CEL needs the extra keelhook[cel]" in each for each in messages(report))
 
 
 def test_allowing_what_is_unchecked_allows_nothing_else(tmp_path, capsys):
