@@ -22,6 +22,7 @@ COMMANDS = (
     "manifests",
     "check",
     "convert",
+    "compare",
     "audit",
     "placement",
     "explain",

@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from keelhook.objects.confidential import concealed
 from keelhook.objects.fields import NAME, NAMESPACE, Field, text_at
-from keelhook.objects.paths import ABSENT, Json, Path, same
-from keelhook.tools.kustomize.references import without_credentials
+from keelhook.objects.paths import ABSENT, Json, Path, same, value_at
 
-#: Stands for a Secret's value, which is never kept in a difference.
-HIDDEN = "<hidden>"
 _LONGEST_VALUE = 200
-#: A Secret's annotations may repeat its data, as kubectl's last-applied-configuration does.
-_OPEN_IN_SECRETS = (("apiVersion",), ("type",), ("immutable",), ("metadata", "labels"))
+#: How much of what two long values have in common is shown before they part.
+_LEAD = 40
 
 
 class ObjectId(NamedTuple):
@@ -38,63 +36,84 @@ class FieldDifference(NamedTuple):
     object: ObjectId
     #: Empty where only one side has the object.
     path: Path
-    #: Either is ABSENT where that side has nothing.
+    #: Safe to print. Either is ABSENT where that side has nothing.
     old: Any
     new: Any
 
     def __str__(self) -> str:
         if not self.path:
             return f"{self.object} is {'added' if self.old is ABSENT else 'gone'}"
-        values = f"was {show(self.old)}, and is {show(self.new)}"
-        return f"{self.object}: {Field.of(self.path)} {values}"
+        old, new = self.shown
+        return f"{self.object}: {Field.of(self.path)} was {old}, and is {new}"
+
+    @property
+    def shown(self) -> tuple[str, str]:
+        """Both values, short enough for a line. Long ones start near where they part."""
+        old, new = (
+            "absent" if each is ABSENT else json.dumps(each, ensure_ascii=False)
+            for each in (self.old, self.new)
+        )
+        is_long = max(len(old), len(new)) > _LONGEST_VALUE
+        parting = (at for at, (one, other) in enumerate(zip_longest(old, new)) if one != other)
+        start = max(next(parting, 0) - _LEAD, 0) if is_long else 0
+        return _excerpt(old, start), _excerpt(new, start)
 
 
 def differences(old: Iterable[Json], new: Iterable[Json]) -> list[FieldDifference]:
-    """Of objects as they are written; `in_newest_version` first makes versions agree.
+    """Of objects as they are written, so both sides must be in one version.
 
     The order of objects and of keys does not count, and null is the same as no field.
     The order of a list does count, since controllers compare lists item by item.
     """
+    return [found for pair in pairs(old, new) for found in differences_of(*pair)]
+
+
+def pairs(old: Iterable[Json], new: Iterable[Json]) -> Iterator[tuple[Json, Json]]:
+    """Each object as both sides have it, or ABSENT."""
     sides: dict[ObjectId, tuple[list[Json], list[Json]]] = defaultdict(lambda: ([], []))
     for side, objects in enumerate((old, new)):
         for obj in objects:
             sides[ObjectId.of(obj)][side].append(obj)
-    return [
-        FieldDifference(key, path, _safe(key, path, one), _safe(key, path, other))
-        for key, namesakes in sides.items()
-        for pair in zip_longest(*map(_in_fixed_order, namesakes), fillvalue=ABSENT)
-        for path, one, other in _between(pair[0], pair[1], ())
-    ]
+    for olds, news in sides.values():
+        yield from zip_longest(_in_fixed_order(olds), _in_fixed_order(news), fillvalue=ABSENT)
 
 
-def show(value: Any) -> str:
-    """A value of a difference, short enough for a line."""
-    if value is ABSENT:
-        return "absent"
-    text = without_credentials(json.dumps(value, ensure_ascii=False))
-    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+def differences_of(old: Json, new: Json) -> list[FieldDifference]:
+    if not (paths := [*_between(old, new, ())]):
+        return []
+    key = ObjectId.of(new if old is ABSENT else old)
+    safe = concealed(old), concealed(new)
+    return [FieldDifference(key, path, *(set_at(it, path) for it in safe)) for path in paths]
 
 
-def _in_fixed_order(namesakes: list[Json]) -> list[Json]:
-    if len(namesakes) < 2:
-        return namesakes
-    return sorted(namesakes, key=lambda obj: json.dumps(obj, sort_keys=True))
+def _excerpt(text: str, start: int) -> str:
+    end = start + _LONGEST_VALUE
+    return "..." * bool(start) + text[start:end] + "..." * (len(text) > end)
 
 
-def _between(old: Any, new: Any, at: Path) -> Iterator[tuple[Path, Any, Any]]:
+def set_at(value: Any, path: Path) -> Any:
+    """The value there. Null is ABSENT, as it is to the API server."""
+    found = value_at(value, path)
+    return ABSENT if found is None else found
+
+
+def _in_fixed_order(items: list[Any]) -> list[Any]:
+    if len(items) < 2:
+        return items
+    return sorted(items, key=lambda item: json.dumps(item, sort_keys=True))
+
+
+def _between(old: Any, new: Any, at: Path) -> Iterator[Path]:
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            one, other = (ABSENT if each.get(key) is None else each[key] for each in (old, new))
-            yield from _between(one, other, (*at, key))
+            yield from _between(set_at(old, (key,)), set_at(new, (key,)), (*at, key))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        if same(_in_fixed_order(old), _in_fixed_order(new)):
+            yield at
+            return
         for index, (one, other) in enumerate(zip(old, new, strict=True)):
             yield from _between(one, other, (*at, index))
     elif not ({type(old), type(new)} == {int, float} and old == new):
-        yield at, old, new
-
-
-def _safe(key: ObjectId, path: Path, value: Any) -> Any:
-    is_secret = key.kind == "Secret" and not any(path[: len(it)] == it for it in _OPEN_IN_SECRETS)
-    return HIDDEN if is_secret and value is not ABSENT else value
+        yield at

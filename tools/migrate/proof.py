@@ -13,7 +13,7 @@ from keelhook.objects.documents.reader import Document, Source, read_source
 from keelhook.objects.documents.sources import STDIN
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, with_value
-from keelhook.tools.compare.differences import FieldDifference, ObjectId, differences, show
+from keelhook.tools.compare.differences import FieldDifference, ObjectId, differences
 from keelhook.tools.kustomize.gitops import GROUPS, deliveries_in, patch_entries
 from keelhook.tools.kustomize.kustomizations import Build, Kustomizations, kustomization_in, real
 from keelhook.tools.kustomize.runner import BuildOptions, BuildResult, run_builds, with_progress
@@ -176,5 +176,5 @@ def _without_patches(obj: Json) -> Json:
 def _describe(difference: FieldDifference) -> str:
     if not difference.path:
         return f"once it is converted, {difference}"
-    values = f"should be {show(difference.old)}, but would be {show(difference.new)}"
-    return f"{difference.object}: {Field.of(difference.path)} {values}"
+    old, new = difference.shown
+    return f"{difference.object}: {Field.of(difference.path)} should be {old}, but would be {new}"

@@ -54,20 +54,20 @@ def render(
     if output is AuditFormat.POLICY_REPORT:
         from keelhook.tools.report.policy_report import as_policy_reports
 
-        return [_json(as_policy_reports(report, now=int(time.time())))]
+        return [json_for_logs(as_policy_reports(report, now=int(time.time())))]
     match Format(output):
         case Format.TEXT:
             return text.render(report, colour=colour)
         case Format.GITHUB:
             return github.render(report)
         case Format.JSON if report.placement:
-            return [_json(data.placement_as_json(report, report.placement), indent=2)]
+            return [json_for_logs(data.placement_as_json(report, report.placement), indent=2)]
         case Format.JSON:
-            return [_json(data.as_json(report))]
+            return [json_for_logs(data.as_json(report))]
         case Format.SARIF:
             from keelhook.tools.report import sarif
 
-            return [_json(sarif.as_sarif(report, catalog))]
+            return [json_for_logs(sarif.as_sarif(report, catalog))]
         case Format.JUNIT:
             from keelhook.tools.report import junit
 
@@ -80,9 +80,12 @@ def print_report(
     *,
     catalog: Catalog | None = None,
 ) -> None:
+    print_lines(render(report, output, colour=_wants_colour(), catalog=catalog))
+
+
+def print_lines(lines: Iterable[str]) -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    lines = render(report, output, colour=_wants_colour(), catalog=catalog)
     sys.stdout.writelines(f"{line}\n" for line in lines)
     sys.stdout.flush()
 
@@ -94,7 +97,7 @@ def print_plan(plan: MigrationPlan, output: PlanFormat) -> None:
     elif output is PlanFormat.MARKDOWN:
         sys.stdout.buffer.writelines(f"{it}\n".encode() for it in migration_plan.as_markdown(plan))
     else:
-        print(_json(migration_plan.as_data(plan), indent=2))
+        print(json_for_logs(migration_plan.as_data(plan), indent=2))
 
 
 def tell(report: Report, entry: ReportedFinding) -> None:
@@ -103,7 +106,7 @@ def tell(report: Report, entry: ReportedFinding) -> None:
     sys.stderr.writelines(f"{line}\n" for line in text.lines_of(entry))
 
 
-def _json(value: object, indent: int | None = None) -> str:
+def json_for_logs(value: object, indent: int | None = None) -> str:
     # Escaped, since CI runners take `##[` in a log for a command.
     return json.dumps(value, indent=indent).replace("##", "#\\u0023")
 

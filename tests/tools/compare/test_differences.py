@@ -2,11 +2,9 @@
 
 import pytest
 
-from keelhook.conversion import built_in_registry
-from keelhook.tools.compare.versions import compare
-from tests.tools.migrate.converting import values
+from keelhook.tools.compare.differences import differences
+from tests.tools.migrate.converting import converted, values
 
-REGISTRY = built_in_registry()
 OLD = """
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
 kind: KubeadmConfig
@@ -24,7 +22,7 @@ ARGUMENTS = 'KubeadmConfig "edge/a": spec.clusterConfiguration.apiServer.extraAr
 
 
 def lines(old, new):
-    return [str(each) for each in compare(values(old), values(new), REGISTRY)]
+    return [str(each) for each in differences(*(values(converted(it)[0]) for it in (old, new)))]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +49,15 @@ def test_versions_are_compared_in_the_newest(arguments, expected):
 
 
 def test_the_order_of_a_list_counts():
-    assert f'{ARGUMENTS}[0].name was "audit", and is "v"' in lines(OLD, NEW % f"{VERBOSE}, {AUDIT}")
+    [line] = lines(OLD, NEW % f"{VERBOSE}, {AUDIT}")
+
+    assert line.startswith(f'{ARGUMENTS} was [{{"name": "audit"')
+
+
+def test_long_values_are_shown_where_they_part():
+    old, new = (f"{{apiVersion: v1, kind: A, text: {'x' * 900}{end}}}" for end in ("old", "new"))
+
+    assert lines(old, new) == [f'A "": text was ...{"x" * 40}old", and is ...{"x" * 40}new"']
 
 
 def test_an_object_on_one_side_only_is_named_even_if_it_has_a_namesake():
@@ -73,10 +79,9 @@ def test_a_reference_means_the_same_in_either_version():
 def test_a_secrets_values_are_compared_and_never_kept():
     secret = "{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {key: %s}}"
 
-    found = compare(
+    found = differences(
         values(f"{secret % ('a', 'hush')}\n---\n{secret % ('b', 'hush')}"),
         values(secret % ("a", "hushed")),
-        REGISTRY,
     )
 
     assert [*map(str, found)] == [
