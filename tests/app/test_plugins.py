@@ -95,7 +95,7 @@ def test_the_api_server_enforces_it(installed, stage, api, namespace, monkeypatc
     assert refusal.value.causes == [f"spec.image.url: {MESSAGE} [keelhook: {RULE}]"]
 
 
-def test_registrations_and_rbac_follow_its_targets_and_reads(plug_in):
+def test_rbac_and_the_chart_follow_its_targets_and_reads(plug_in):
     env = plug_in(
         'WIDGETS = Target(Kind("acme.io", "Widget", "widgets", ("v1",)))\n'
         'POOLS = Reads(Kind("acme.io", "Pool", "pools", ("v1",)))\n'
@@ -107,8 +107,11 @@ def test_registrations_and_rbac_follow_its_targets_and_reads(plug_in):
     def holders_of(resource):
         return {obj["kind"] for obj in objects if f'"{resource}"' in json.dumps(obj)}
 
-    assert "ValidatingWebhookConfiguration" in holders_of("widgets")
     assert holders_of("pools") == {"ClusterRole"}
+    for_chart = yaml.safe_load(keelhook("manifests", "--for-chart", env=env).stdout)
+    assert "acme-widget" in for_chart["ruleIds"]
+    [audited] = [rule for rule in for_chart["auditRules"] if rule["apiGroups"] == ["acme.io"]]
+    assert audited["resources"] == ["pools", "widgets"]
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from tests.support.quick_server import QuickWebhook
 
 MIB = 1024 * 1024
 DEEP = b"[" * 200_000 + b"]" * 200_000
+BATCH = conversion_review([machine()], V1BETA1)
 ALIAS_BOMB = "apiVersion: v1\nkind: A\na0: &a0 [x, x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 30)
 )
@@ -56,7 +57,7 @@ def serves(http):
         pytest.param(b"a: " + DEEP, 400, id="deep YAML"),
         pytest.param(b"- " * 200_000, 400, id="deep block YAML"),
         pytest.param(holding(admission_review(machine()), DEEP), 400, id="deep admission"),
-        pytest.param(holding(conversion_review([machine()], V1BETA1), DEEP), 400, id="deep batch"),
+        pytest.param(holding(BATCH, b"[" * 2_000_000 + b"]" * 2_000_000), 400, id="deep batch"),
         pytest.param(ALIAS_BOMB, 400, id="alias bomb"),
         pytest.param(b"[" + b"{}," * (2 * MIB) + b"{}]", 400, id="wide"),
         pytest.param(b" " * (8 * MIB + 1), 413, id="oversized"),
@@ -67,6 +68,14 @@ def test_a_bad_body_is_refused_and_others_are_served(http, route, body, status):
 
     assert (answer.status_code, answer.json()["allowed"]) == (status, False)
     assert serves(http)
+
+
+def test_an_object_too_deep_to_be_stored_is_not_converted(http):
+    """Python 3.11 gives up on the review. 3.14 can still skip the object, and so names it."""
+    answer = http.post("/convert", content=holding(BATCH, b"[" * 20_000 + b"]" * 20_000))
+
+    assert "nested" in answer.text
+    assert "convertedObjects" not in answer.text
 
 
 @pytest.mark.parametrize("route", ["/validate", "/mutate"])
