@@ -1,6 +1,8 @@
-"""Time and peak memory of `keelhook convert --write`, start-up included, as input grows."""
+"""Time and peak memory of `keelhook convert --write`, start-up included, as input grows.
 
-import os
+No Kustomize is on PATH, so this is Keelhook's own share. `proof_scaling` times the builds.
+"""
+
 import resource
 import subprocess
 import sys
@@ -10,7 +12,6 @@ from pathlib import Path
 
 from bench.check_scaling import MEASURE
 from keelhook.objects.errors import UserError
-from keelhook.tools.sandbox.binaries import find_programs
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "v1beta1-cluster.yaml"
 CLASS = Path(__file__).with_name("v1beta1-class.yaml")
@@ -106,20 +107,14 @@ def write_fleet(folder: Path, example: str, count: int) -> None:
             count -= text.count("---\n") + 1
 
 
-def kustomize_first() -> None:
-    """Puts it on PATH, from conda-forge if need be, so that kubectl is not used in its place."""
-    program = find_programs(["kustomize"], ["kustomize>=5"], "kustomize")["kustomize"]
-    os.environ["PATH"] = f"{program.parent}{os.pathsep}{os.environ['PATH']}"
-
-
 def measure(folder: Path) -> tuple[float, float, float]:
     """Seconds of CPU, seconds on the clock, and megabytes."""
-    arguments = ["convert", "--to=v1beta2", "--write", str(folder)]
+    arguments = ["convert", "--to=v1beta2", "--write", "--force", str(folder)]
     command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "keelhook.tools", *arguments]
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    done = subprocess.run(command, capture_output=True, text=True, check=True, env={"PATH": ""})
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    expected = (": converted", "change them here too", " builds")
+    expected = (": converted", "change them here too", " builds", "is on PATH")
     above_the_plan = done.stderr.partition("\n\n")[0].splitlines()
     complaints = [line for line in above_the_plan if not line.endswith(expected)]
     if complaints or any("v1beta1" in path.read_text() for path in folder.rglob("*.yaml")):
@@ -129,7 +124,6 @@ def measure(folder: Path) -> tuple[float, float, float]:
 
 
 def run(scratch: Path) -> None:
-    kustomize_first()
     print(f"\n`keelhook convert --write`: the aim is {MOST_SECONDS} s, {MOST_MEGABYTES} MB")
     for number, (layout, count) in enumerate(CASES):
         folder = scratch / f"clusters-{number}"
