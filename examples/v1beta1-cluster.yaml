@@ -1,4 +1,4 @@
-# A whole cluster in v1beta1. Try: keelhook convert --to v1beta2 --all --diff THIS_FILE
+# A whole cluster in v1beta1. Try: keelhook convert --to v1beta2 --diff THIS_FILE
 apiVersion: cluster.x-k8s.io/v1beta1
 kind: Cluster
 metadata:

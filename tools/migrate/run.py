@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import structs
+
 from keelhook.conversion import Registry
 from keelhook.conversion.provider_versions import ProviderTable, Served, read_families
 from keelhook.objects.documents.reader import Document, ReadError, Source, read_source
@@ -71,7 +73,8 @@ def convert_paths(
         run.write(proof)
     run.sum_up(proof)
     if migrator.going_up:
-        run.report.plan = run.what_is_left()
+        plan = run.what_is_left()
+        run.report.plan = structs.replace(plan, builds=proof.total, proved_builds=proof.proved)
     return run.report
 
 

@@ -37,11 +37,12 @@ def as_text(plan: MigrationPlan) -> Iterator[str]:
             yield from (printable(f"    {file}") for file in shown)
             if more := len(entry.files) - len(shown):
                 yield f"    and {more:,} more"
+    yield from _proof(plan)
     yield _outcome(plan)
 
 
 def as_markdown(plan: MigrationPlan) -> Iterator[str]:
-    yield from ("## Migration plan", "", f"**{_outcome(plan)}**")
+    yield from ("## Migration plan", "", f"**{_outcome(plan)}**", *_proof(plan))
     for state, entries in groupby(plan.entries, attrgetter("state")):
         yield from ("", f"### {_title(state, plan)}", "")
         for entry in entries:
@@ -56,6 +57,8 @@ def as_data(plan: MigrationPlan) -> Json:
         "version": VERSION,
         "finished": plan.is_finished,
         "written": plan.is_written,
+        "builds": plan.builds,
+        "provedBuilds": plan.proved_builds,
         "entries": to_builtins(plan.entries),
     }
 
@@ -65,9 +68,16 @@ def _title(state: PlanState, plan: MigrationPlan) -> str:
     return "Converted, but not written" if is_pending else _TITLES[state]
 
 
+def _proof(plan: MigrationPlan) -> Iterator[str]:
+    if plan.builds:
+        yield f"Kustomize builds proved: {plan.proved_builds:,} of {plan.builds:,}."
+
+
 def _outcome(plan: MigrationPlan) -> str:
     if count := len({file for entry in plan.left for file in entry.files}):
         return f"Not finished: something is left in {count:,} file{'s' * (count != 1)}."
+    if plan.proved_builds < plan.builds:
+        return "Not finished: not every build is proved."
     if not plan.is_finished:
         return "Nothing is left once this is written. Add --write to do that."
     return "Finished: nothing is left."

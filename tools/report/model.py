@@ -206,10 +206,15 @@ class MigrationPlan(Struct, frozen=True):
     entries: list[PlanEntry]
     #: False where the run only showed its edits, and the files are as they were.
     is_written: bool
+    #: How many Kustomize builds the edits affect, and how many of them came out the same.
+    builds: int = 0
+    proved_builds: int = 0
 
     @property
     def is_finished(self) -> bool:
-        return not (self.left if self.is_written else self.entries)
+        return self.proved_builds == self.builds and not (
+            self.left if self.is_written else self.entries
+        )
 
     @property
     def left(self) -> list[PlanEntry]:

@@ -1,4 +1,4 @@
-"""curl converts Cluster API's own kinds as `convert --all` does."""
+"""curl converts Cluster API's own kinds as `convert` does."""
 
 from keelhook.conversion import built_in_registry
 from tests.app.http.test_bare import post

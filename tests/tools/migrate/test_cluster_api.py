@@ -1,4 +1,4 @@
-"""`convert --all`: the text of Cluster API's own kinds, and what is said about them."""
+"""`convert`: the text of Cluster API's own kinds, and what is said about them."""
 
 import json
 import random

@@ -50,6 +50,18 @@ def repository(tmp_path, capsys, monkeypatch):
     return Repository(tmp_path, capsys)
 
 
+def test_a_tree_that_is_written_unproved_is_not_called_finished(repository, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    repository.save({"a.yaml": OLD_TEMPLATE, "kustomization.yaml": "resources: [a.yaml]"})
+
+    status, printed = repository.convert("--write", "--force", ".")
+
+    assert (status, printed.splitlines()[-2:]) == (
+        1,
+        ["Kustomize builds proved: 0 of 1.", "Not finished: not every build is proved."],
+    )
+
+
 def test_each_entry_has_its_files_and_its_next_step(repository):
     rack = manifest("RackCluster", "v1beta1")
     repository.save({"a.yaml": f"{OLD_TEMPLATE}---\n{PROXMOX}---\n{AZURE}", "b.yaml": KAMAJI})

@@ -1,4 +1,4 @@
-"""What `convert --all` makes of each sort of patch. Helm runs the result."""
+"""What `convert` makes of each sort of patch. Helm runs the result."""
 
 import random
 
