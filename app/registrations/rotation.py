@@ -6,10 +6,12 @@ The API server quotes the whole URL when a call fails, so an outage shows the su
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from keelhook.app.cluster.client import ApiError, Client
 from keelhook.app.registrations.filling import FILL_ORDER, patch
 from keelhook.app.registrations.keeper import SERVICE_HOST
+from keelhook.app.registrations.merging import disowned
 from keelhook.app.registrations.suffixes import (
     GRACE_SECONDS,
     AcceptedSuffixes,
@@ -118,7 +120,13 @@ class SuffixRotation:
         replaced = dict.fromkeys(digests_in(stored), int(now + GRACE_SECONDS))
         former = FormerSuffixes(until=FormerSuffixes.valid_on(stored, now).until | replaced)
         webhooks = [_with_suffix(it, suffix) if it in ours else it for it in stored["webhooks"]]
-        return patch(self._client, stored, {"annotations": former.annotations()}, webhooks=webhooks)
+        metadata = {"annotations": former.annotations()}
+        stored = patch(self._client, stored, metadata, webhooks=webhooks)
+        if managed := disowned(stored):
+            # The keeper tries this again for webhooks that are its own to write.
+            with suppress(ApiError):
+                patch(self._client, stored, {"managedFields": managed})
+        return stored
 
 
 def _with_suffix(webhook: Json, suffix: str) -> Json:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import copy
 import itertools
 import re
 import subprocess
@@ -12,7 +11,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-import httpx
 import pytest
 
 from keelhook.app.cluster.client import Client
@@ -25,10 +23,11 @@ from keelhook.tools.sandbox.webhook import KEELHOOK, LocalWebhook
 from tests.apiserver.installs import MUTATING, VALIDATING
 from tests.apiserver.placement_site import Account, Site, crds
 from tests.support import costly
-from tests.support.api import Api, Refused, eventually
+from tests.support.api import eventually
 from tests.support.commands import ELSEWHERE, https_client
 from tests.support.forwarder import Forwarder
 from tests.support.objects import admission_review
+from tests.support.placed_writes import every_write_is_placed, placed
 from tests.support.shared import ROOT
 from tests.support.slow_api import SlowApi
 from tests.webhooks.placement.objects import chosen
@@ -95,11 +94,6 @@ def registered(api):
     return [suffix_of(api.request("GET", path)) for path in (MUTATING, VALIDATING)]
 
 
-def placed(site):
-    """Only a server that reads the cluster for the API server can do this."""
-    return chosen(site.api.create(site.new_machine(failureDomain="rack-1"), dryRun="All"))
-
-
 def forged(site):
     machine = site.new_machine(failureDomain="rack-1")
     machine["metadata"]["uid"] = "forged"
@@ -109,35 +103,6 @@ def forged(site):
 def total(http, metric):
     lines = re.findall(rf"^keelhook_{metric}_total\S* (\S+)$", http.get("/metrics").text, re.M)
     return sum(map(float, lines))
-
-
-@contextlib.contextmanager
-def every_write_is_placed(control_plane, site):
-    stopped, results = threading.Event(), []
-    own = copy.copy(site)
-    own.api = Api(control_plane)
-
-    def write():
-        with own.api.http:
-            while not stopped.wait(0.03):
-                try:
-                    results.append(placed(own))
-                except (Refused, httpx.TransportError) as error:
-                    results.append(str(error))
-
-    def let_it_write():
-        enough = len(results) + 3
-        eventually(lambda: len(results) >= enough)
-
-    (writer := threading.Thread(target=write)).start()
-    try:
-        let_it_write()
-        yield
-        let_it_write()
-    finally:
-        stopped.set()
-        writer.join()
-    assert set(results) == {"net-rack-1"}
 
 
 @pytest.fixture(scope="class")
@@ -245,15 +210,13 @@ class TestOneReplica:
                 stopped.set()
 
 
-def test_no_write_fails_while_each_new_replica_replaces_the_suffix(
-    api, control_plane, replicas, namespace
-):
+def test_no_write_fails_while_each_new_replica_replaces_the_suffix(api, replicas, namespace):
     first = replicas.start()
     replicas.install()
     site = Site(api, namespace, "field", "v1beta2")
     seen = registered(api)
 
-    with every_write_is_placed(control_plane, site):
+    with every_write_is_placed(site):
         second = replicas.start()
         seen += registered(api)
         replicas.stop(first)
@@ -317,7 +280,7 @@ def test_no_write_fails_in_a_rolling_upgrade_from_plain_paths(
     site = Site(api, namespace, "field", "v1beta1")
     powerless = control_plane.write_kubeconfig(tmp_path / "reader", Account(api, "reader").token)
 
-    with every_write_is_placed(control_plane, site):
+    with every_write_is_placed(site):
         # As under the release's rights with cert-manager, when only the image has changed.
         stuck = replicas.launch("--cert-host=keelhook.default.svc", kubeconfig=powerless)
         eventually(lambda: stuck.log.read_text().count("cannot renew the paths") == 2, 90)

@@ -118,7 +118,7 @@ def test_the_log_level_chooses_the_reviews_that_are_logged(tmp_path, level, expe
 
 def test_metrics_count_and_take_no_label_from_a_caller(http):
     borrow(http)
-    http.post("/validate-stranger", json=admission_review({"apiVersion": "v1", "kind": "Stranger"}))
+    http.post("/validate-oddity", json=admission_review({"apiVersion": "v1", "kind": "Oddity"}))
     http.post("/convert", json=conversion_review([machine()] * 3, V1BETA1))
     http.post("/convert", content=b"")
     http.post("/convert", json=conversion_review(["no object"], V1BETA1))
@@ -133,7 +133,7 @@ def test_metrics_count_and_take_no_label_from_a_caller(http):
     assert metric(http, "conversion_failures_total") == 1
     assert metric(http, "bad_requests_total", code="400") == 1
     assert metric(http, "certificate_expiry_timestamp_seconds") > 1.7e9
-    assert "stranger" not in http.get("/metrics").text.lower()
+    assert "oddity" not in http.get("/metrics").text.lower()
 
 
 def test_sigterm_fails_readiness_while_still_serving_then_exits_0(webhook, http):
