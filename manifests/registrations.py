@@ -31,6 +31,8 @@ PROBE_WEBHOOK = "probe.keelhook.io"
 PROBE_LABEL = "keelhook.io/probe"
 PROBE_NAMESPACE = "default"
 
+_SUFFIX = "[0-9a-f]{32}"
+
 # The API server itself rewrites managedFields and generation, and a client may leave out
 # resourceVersion. Any other difference sends the update to Keelhook.
 _ONLY_REMOVES_FINALIZERS = """
@@ -135,7 +137,12 @@ def new_suffix() -> str:
 
 
 def is_suffix(text: str) -> bool:
-    return re.fullmatch("[0-9a-f]{32}", text) is not None
+    return re.fullmatch(_SUFFIX, text) is not None
+
+
+def without_suffixes(message: str) -> str:
+    """For a message of the API server, which quotes the whole URL that it called."""
+    return re.sub(f"-{_SUFFIX}", "-<suffix>", message)
 
 
 def suffix_of(registration: Json | None) -> str:

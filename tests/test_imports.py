@@ -1,7 +1,8 @@
-"""No file imports a file that imports it, even for its types alone."""
+"""The source has no import cycle, even for types alone, and no type name twice."""
 
 import ast
 import graphlib
+from collections import Counter
 
 import pytest
 
@@ -51,3 +52,10 @@ def test_no_folder_imports_a_folder_that_imports_it(layer):
                 graph.setdefault(own, set()).update({theirs} - {own})
 
     assert circle_in(graph) is None
+
+
+def test_no_type_name_stands_twice():
+    trees = (ast.parse(path.read_text()) for path in FILES.values())
+    names = Counter(it.name for tree in trees for it in tree.body if isinstance(it, ast.ClassDef))
+
+    assert [name for name, count in names.items() if count > 1] == []

@@ -25,7 +25,7 @@ from keelhook.conversion import Registry
 from keelhook.manifests.kinds import REGISTRATION_KINDS, convertible_kinds
 from keelhook.manifests.names import NAME, ServerEndpoint, bundle_of, title
 from keelhook.manifests.records import FillRecord, InstallRecord
-from keelhook.manifests.registrations import guards_in, is_observing, own_webhooks
+from keelhook.manifests.registrations import guards_in, is_observing, own_webhooks, without_suffixes
 from keelhook.manifests.served_apis import ServedApis, deciding_kinds, served_apis
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
@@ -99,7 +99,9 @@ class RegistrationKeeper:
             if isinstance(error, ApiError) and error.status in (404, 409):
                 return False  # Someone else wrote first, or deleted it.
             if self._complaints.get(kind) != str(error):
-                _log.warning("cannot keep the %s %s true: %s", kind, NAME, error)
+                _log.warning(
+                    "cannot keep the %s %s true: %s", kind, NAME, without_suffixes(str(error))
+                )
             self._complaints[kind] = str(error)
             return True
         self._complaints.pop(kind, None)
@@ -149,8 +151,6 @@ class RegistrationKeeper:
         return True
 
     def _note_waiting(self, stored: Json, obstacle: str) -> None:
-        # The API server quotes the URL that it called, whose suffix must stay out of the log.
-        obstacle = re.sub(r'Post "[^"]*": ', "", obstacle)
         if self._complaints.get(title(stored)) != obstacle:
             _log.info("%s waits for the API server to reach us: %s", title(stored), obstacle)
         self._complaints[title(stored)] = obstacle

@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.manifests.kinds import CONFIG_MAP, kind_of
-from keelhook.manifests.registrations import PROBE_LABEL, PROBE_NAMESPACE, PROBE_WEBHOOK
+from keelhook.manifests.registrations import (
+    PROBE_LABEL,
+    PROBE_NAMESPACE,
+    PROBE_WEBHOOK,
+    without_suffixes,
+)
 from keelhook.objects.errors import UserError
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
@@ -55,7 +60,7 @@ class Probe(NamedTuple):
             response = client.open("POST", path, obj | self.content(call), query=DRY_RUN)
         except ApiError as error:
             raise_if_forbidden(error, self.kind)
-            return str(error).rpartition("failed to call webhook: ")[2]
+            return without_suffixes(str(error).rpartition("failed to call webhook: ")[2])
         response.drain_conn()
         if expected_warning in response.headers.get("Warning", ""):
             return None

@@ -9,6 +9,7 @@ import pytest
 from keelhook.app.registrations.filling import authorities_in
 from keelhook.manifests.names import ServerEndpoint
 from keelhook.manifests.records import FillRecord, InstallRecord
+from keelhook.manifests.registrations import suffix_of
 from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.apiserver.installs import (
     JSON_PATCH,
@@ -102,6 +103,7 @@ def test_nothing_is_guarded_while_the_api_server_cannot_reach_it(api, cli, webho
     api.create(machine(namespace, "m"))
     message, _ = cli.problems()[0]
     assert message.startswith("ValidatingWebhookConfiguration keelhook guards nothing: Post ")
+    assert suffix_of(api.request("GET", VALIDATING)) not in message + webhook.log.read_text()
 
 
 def test_a_server_that_only_reads_the_cluster_leaves_them_alone(api, webhook, server):
