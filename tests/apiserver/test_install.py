@@ -142,7 +142,7 @@ def test_nothing_changes_on_a_dry_run_or_without_an_answer(api, cli, webhook, tm
     assert (unanswered.returncode, untrusted.returncode) == (2, 2)
     assert unanswered.stderr == (
         f"keelhook: no answer from {dead} within 0.2 s, so no webhook or CRD was changed:"
-        f' Post "{dead}/validate?timeout=5s": dial tcp {dead.removeprefix("https://")}:'
+        f' Post "{dead}/validate": dial tcp {dead.removeprefix("https://")}:'
         " connect: connection refused\n"
         f"To go on, start `keelhook serve --cert-dir {webhook.cert_dir}` where the URL leads,"
         " then run this again.\n"
