@@ -16,8 +16,10 @@ from keelhook.tools.kustomize.kustomizations import Build, kustomization_in, rea
 #: The text of each object that `deliveries_in` knows has one of these.
 GROUPS = ("kustomize.toolkit.fluxcd.io/", "argoproj.io/")
 
+_KINDS = ("Kustomization", "Application", "ApplicationSet")
 _ADDITIONS = ("components", "patches")
-_PARAMETER = re.compile(r"\{\{-?\s*+\.?([^{}]*+)\}\}")
+#: One of an ApplicationSet, or a variable that Flux fills.
+_PARAMETER = re.compile(r"\{\{-?\s*+\.?([^{}]*+)\}\}|\$\{[^{}]*+\}")
 _MOST_PATTERNS = 10_000
 
 
@@ -59,12 +61,16 @@ def patch_entries(value: Any) -> Iterator[FieldPath]:
             yield at
 
 
+def is_gitops_object(obj: Any) -> bool:
+    return is_manifest(obj) and obj["apiVersion"].startswith(GROUPS) and obj["kind"] in _KINDS
+
+
 def _sources(obj: Any) -> Iterator[tuple[FieldPath, FieldPath]]:
-    if not (is_manifest(obj) and obj["apiVersion"].startswith(GROUPS)):
+    if not is_gitops_object(obj):
         return
     if obj["kind"] == "Kustomization":
         yield ("spec",), ("spec", "path")
-    elif obj["kind"] in ("Application", "ApplicationSet"):
+    else:
         for at, _ in walk(obj.get("spec"), ("spec",)):
             if at[-1] == "kustomize":
                 yield at, (*at[:-1], "path")
@@ -78,7 +84,7 @@ def _patterns(obj: Json, path: FieldPath) -> list[str]:
         return ["."] if isinstance(value_at(obj, ("spec", "sourceRef")), dict) else []
     parts = _PARAMETER.split(text)
     choices = [
-        _values_of(part.strip(" -"), obj) if index % 2 else [glob.escape(part)]
+        _values_of((part or "").strip(" -"), obj) if index % 2 else [glob.escape(part)]
         for index, part in enumerate(parts)
     ]
     patterns = map("".join, islice(product(*choices), _MOST_PATTERNS))

@@ -84,7 +84,13 @@ def run_builds(
     if not builds or not (command := find_program()):
         yield from (BuildResult(build, failure=_NO_PROGRAM) for build in builds)
         return
-    with tempfile.TemporaryDirectory(prefix="keelhook-") as scratch:
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="keelhook-")
+    except OSError as error:
+        failure = f"no folder can be made for a copy, so set TMPDIR: {error.strerror}"
+        yield from (BuildResult(build, failure=failure) for build in builds)
+        return
+    with folder as scratch:
         runner = _Runner(command, real(Path(scratch)), kustomizations, options)
         try:
             started = [runner.start(build) for build in builds][::-1]

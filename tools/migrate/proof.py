@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -17,6 +16,7 @@ from keelhook.tools.compare.differences import FieldDifference, ObjectId, differ
 from keelhook.tools.kustomize.gitops import GROUPS, deliveries_in, patch_entries
 from keelhook.tools.kustomize.kustomizations import Build, Kustomizations, kustomization_in, real
 from keelhook.tools.kustomize.runner import BuildOptions, BuildResult, run_builds, with_progress
+from keelhook.tools.migrate.delivered_patches import DeliveredPatches
 from keelhook.tools.migrate.documents import Migrator
 from keelhook.tools.migrate.migration import Outcome
 from keelhook.tools.migrate.plan import PlannedFile, Trees, finding
@@ -24,6 +24,7 @@ from keelhook.tools.report.model import Place, ReportedFinding
 
 #: For each build. One fault often shows in every object.
 _MOST_DIFFERENCES = 10
+_UNBUILT = "this patches a kind that is converted, but no folder of this run can be built with it"
 
 
 class _BuildPair(NamedTuple):
@@ -53,10 +54,7 @@ class Proof:
         old = {path: file.source.encode(file.source.text) for path, file in files.items()}
         new = {path: files[path].source.encode(files[path].text) for path in self._changed}
         self.before, self.after = Kustomizations(old), Kustomizations(old | new)
-        #: The files of Flux and Argo CD objects whose patches may meet a converted kind.
-        self._delivering: set[Path] = set()
-        objects = (it.value for path in self._changed for it in _manifests(files[path].documents))
-        self._kinds = {it["kind"] for it in objects if "cluster.x-k8s.io/" in it["apiVersion"]}
+        self._patches = DeliveredPatches({path: files[path] for path in self._changed})
         self._seen: set[str] = set()
         self._waiting: list[_BuildPair] = []
         #: How many builds the plan affects, and how many of them came out the same.
@@ -89,12 +87,19 @@ class Proof:
                     place = Place(pair.file.as_posix(), pair.line)
                     for outcome, message in self._judge(pair, old, new, migrator):
                         yield real(pair.file), finding(place, outcome, message)
+        for place, may_meet in self._patches.unbuilt():
+            path = real(Path(place.file))
+            # A tree that is held has not been built, which might have shown the folder.
+            is_held = self._trees.obstacle(path)
+            self._trees.link(path, may_meet)
+            if not is_held:
+                yield path, finding(place, Outcome.NOT_PROVED, _UNBUILT)
 
     def _add(self, pair: _BuildPair) -> None:
         files = self.before.needs(pair.old).files
         is_changed = pair.old.additions != pair.new.additions or not files.isdisjoint(self._changed)
         # Only a build shows which folder an overlay points such an object at.
-        if not is_changed and files.isdisjoint(self._delivering):
+        if not is_changed and files.isdisjoint(self._patches.files):
             return
         self._trees.link(real(pair.file), files)
         if pair.key not in self._seen and not self.before.is_component(pair.old.folder):
@@ -107,17 +112,14 @@ class Proof:
             after = read_source(Source(file.text))
             for old, new in zip(_manifests(file.documents), _manifests(after), strict=True):
                 self._add_deliveries(old.value, new.value, file.given.path, old.line)
-                if any(deliveries_in(old.value, None)) and self._names_changed_kind(old.value):
-                    self._delivering.add(real(file.given.path))
-
-    def _names_changed_kind(self, obj: Json) -> bool:
-        return not self._kinds.isdisjoint(re.findall(r"\w+", repr(obj.get("spec"))))
+                self._patches.add(old, file.given.path)
 
     def _add_deliveries(self, old: Json, new: Json, file: Path, line: int) -> None:
         sides = deliveries_in(old, file), deliveries_in(new, file)
         for before, after in zip(*sides, strict=False):
             for builds in zip(before.builds, after.builds, strict=False):
                 self._add(_BuildPair(file, *builds, line=line))
+                self._patches.note_build(builds[0])
 
     def _judge(
         self, pair: _BuildPair, old: BuildResult, new: BuildResult, migrator: Migrator

@@ -80,6 +80,13 @@ def test_contents_and_additions_change_the_build_and_no_file(tmp_path):
     }
 
 
+def test_a_machine_with_no_room_for_a_copy_says_so(tmp_path, monkeypatch):
+    save(tmp_path, BASE)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+
+    assert run(tmp_path / "base").failure.startswith("no folder can be made for a copy")
+
+
 def test_each_object_names_its_file(tmp_path):
     save(tmp_path, BASE | {"site/kustomization.yaml": "resources: [../base]"})
 

@@ -8,12 +8,26 @@ import yaml
 
 from tests.support.kustomize import build
 from tests.tools.migrate.converting import converted, values
-from tests.tools.migrate.kustomize.test_kustomize_law import ARGS, KCP, api_server, operations
+from tests.tools.migrate.kustomize.test_kustomize_law import (
+    ARGS,
+    CONFIG,
+    KCP,
+    api_server,
+    operations,
+)
 from tests.tools.migrate.kustomize.test_proof import git
 from tests.tools.migrate.kustomize.trees import BASE, by_name
 
 MERGE = values(api_server("{extraArgs: {tls: strict}}"))[0]["patches"]
 ADD = values(operations(KCP, f"op: add, path: {ARGS}/tls, value: '{{{{name}}}}'"))[0]["patches"]
+#: It is the same in both versions, but the base's `scheduler: {}` is gone in v1beta2.
+VOLUMES = values(
+    operations(
+        KCP,
+        f"op: add, path: {CONFIG}/clusterConfiguration/scheduler/extraVolumes, "
+        "value: [{name: a, hostPath: /a, mountPath: /a}]",
+    )
+)[0]["patches"]
 SITES = {
     "sites/north/kustomization.yaml": "resources: [../../base]",
     "sites/south/kustomization.yaml": "resources: [../../base]\n"
@@ -58,6 +72,10 @@ def delivered(tree, folder, scratch):
 CONVERTED = {
     "a merge patch": (flux("./sites/south", patches=MERGE), ["sites/south"]),
     "a folder with no kustomization": (flux("./plain", patches=MERGE), ["plain"]),
+    "a variable in the path": (
+        flux("./sites/${SITE}", patches=VOLUMES),
+        ["sites/north", "sites/south"],
+    ),
     "a component": (flux("base", components=["../part"]), ["base"]),
     "a JSON patch in an Application": (argo("sites/south", ADD), ["sites/south"]),
     "a list generator": (
@@ -153,13 +171,8 @@ def test_the_path_that_an_overlay_gives_is_proved_too(tree):
 
 
 def test_a_patch_that_needs_no_edit_of_its_own_is_proved_where_an_overlay_sends_it(tree):
-    # The base's `scheduler: {}` is gone in v1beta2, so there is nothing to add to.
-    path = "/spec/kubeadmConfigSpec/clusterConfiguration/scheduler/extraVolumes"
-    add = operations(
-        KCP, f"op: add, path: {path}, value: [{{name: a, hostPath: /a, mountPath: /a}}]"
-    )
     move = operations("Kustomization", "op: replace, path: /spec/path, value: ./base")
-    tree.save(BASE | {"sync/a.yaml": flux("./set-me", patches=values(add)[0]["patches"])})
+    tree.save(BASE | {"sync/a.yaml": flux("./set-me", patches=VOLUMES)})
     tree.save({"sync/kustomization.yaml": f"resources: [a.yaml]\n{move}"})
     before = tree.files()
 
@@ -167,6 +180,32 @@ def test_a_patch_that_needs_no_edit_of_its_own_is_proved_where_an_overlay_sends_
 
     assert (status, tree.files()) == (1, before)
     assert any("the build of base works now, but once it is" in line for line in printed), printed
+
+
+UNBUILT = {
+    "a path that is not known": flux("${PATH}", patches=VOLUMES),
+    "an older Flux's list": flux("./base", patchesJson6902=VOLUMES),
+    "a templatePatch": manifest(
+        "argoproj.io/v1alpha1",
+        "ApplicationSet",
+        {
+            "templatePatch": yaml.safe_dump(
+                {"spec": {"source": {"kustomize": {"patches": VOLUMES}}}}
+            )
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("case", UNBUILT)
+def test_a_patch_that_no_build_applies_holds_the_kind_that_it_names(tree, case):
+    tree.save(BASE | {"sync/a.yaml": UNBUILT[case]})
+    before = tree.files()
+
+    status, printed = tree.convert()
+
+    assert (status, tree.files()) == (1, before)
+    assert any(it.startswith("sync/a.yaml:") and ": not proved: " in it for it in printed), printed
 
 
 @pytest.mark.parametrize(("given", "missing"), [("base", "sync/a.yaml"), ("sync", "base")])
