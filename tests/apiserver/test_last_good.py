@@ -6,7 +6,9 @@ import pytest
 
 from keelhook.app.cluster.client import Client
 from keelhook.app.last_good import why_refused
+from keelhook.app.registrations.filling import VERSION
 from keelhook.tools.sandbox.webhook import LocalWebhook
+from tests.apiserver.installs import MERGE, MUTATING, VALIDATING, leftovers
 from tests.support.api import eventually
 from tests.support.commands import https_client, keelhook
 from tests.support.objects import admission_review, borrowing_machine
@@ -85,3 +87,44 @@ def test_with_no_copy_a_replica_stops_and_leaves_word(site, tmp_path):
 
     assert done.returncode == 2
     assert f"keelhook: {site.why_refused()}\n" in done.stderr
+
+
+def test_install_refuses_a_misspelt_rule_id_before_it_stores_anything(api, stage, tmp_path):
+    (tmp_path / "config.yaml").write_text(MISSPELT)
+
+    done = keelhook(
+        "install", f"--kubeconfig={stage.kubeconfig}", f"--config={tmp_path}/config.yaml"
+    )
+
+    assert (done.returncode, leftovers(api)) == (2, [])
+    assert 'did you mean "metal3-data-template-namespace"?' in done.stderr
+
+
+def test_where_the_replicas_have_other_rules_status_takes_their_word(
+    api, stage, namespace, site, tmp_path
+):
+    def complaints():
+        status = keelhook("status", f"--kubeconfig={stage.kubeconfig}")
+        assert "with other rules" in status.stdout, status.stdout + status.stderr
+        return [line for line in status.stdout.splitlines() if "configuration is invalid" in line]
+
+    printed = keelhook("manifests", f"--namespace={namespace}").stdout
+    assert api.kubectl("apply", "-f-", stdin=printed).returncode == 0
+    filled = {"version": 1, "keelhook": VERSION, "catalog": "with a plug-in"}
+    patch = {"metadata": {"annotations": {"keelhook.io/filled": json.dumps(filled)}}}
+    for path in (VALIDATING, MUTATING):
+        api.request("PATCH", path, patch, content_type=MERGE)
+    stored = {"data": {"config.yaml": MISSPELT}}
+    api.request(
+        "PATCH", f"/api/v1/namespaces/{namespace}/configmaps/keelhook", stored, content_type=MERGE
+    )
+    try:
+        assert complaints() == []
+
+        site.store(MISSPELT)
+        keelhook("serve", "--port=0", f"--cert-dir={tmp_path / 'certs'}", *site.arguments)
+
+        [complaint] = complaints()
+        assert "metal3-data-templte-namespace" in complaint
+    finally:
+        keelhook("uninstall", "--yes", f"--kubeconfig={stage.kubeconfig}")
