@@ -137,8 +137,8 @@ def test_going_down_warns_that_the_flag_gains_an_opposite():
     assert converted(cluster_class(CLUSTERS, patch, V1BETA2), V1BETA1) == (
         cluster_class(CLUSTERS, patch),
         [
-            f"12:19: warning: {FIRST_PATH}: a template that sets this gains noCloudProvider; "
-            "patch both, so they agree"
+            f"12:19: warning: {FIRST_PATH}: a template that sets this gains "
+            "spec.template.spec.noCloudProvider; patch both, so they agree"
         ],
     )
 

@@ -18,7 +18,11 @@ from keelhook.tools.migrate.classes.patches import (
 )
 from keelhook.tools.migrate.classes.slots import Templates, slots_of
 from keelhook.tools.migrate.classes.templates import rewrite_template
-from keelhook.tools.migrate.classes.variables import empty_values_by_class, without_ip_family
+from keelhook.tools.migrate.classes.variables import (
+    ClusterValues,
+    cluster_values_by_class,
+    without_ip_family,
+)
 from keelhook.tools.migrate.migration import Migration, Outcome
 
 _LEFT = "this patch is left as it is"
@@ -47,21 +51,25 @@ class ClassPatches:
                 obj = with_value(obj, path, edited or text)
         if migration.going_up:
             obj = without_ip_family(obj, at, migration)
-        empty_values = self._empty_values.get(text_at(NAME, obj), {})
-        attempt = _pin_until_all_converts(obj, at, migration, find_templates, empty_values)
+        clusters = self._clusters.get(text_at(NAME, obj), {})
+        attempt = _pin_until_all_converts(obj, at, migration, find_templates, clusters)
         report_extensions(obj, at, migration)
         return _with_converted_patches(obj, at, migration, attempt)
 
     @cached_property
-    def _empty_values(self) -> dict[str, Json]:
-        return empty_values_by_class(self._documents)
+    def _clusters(self) -> dict[str, ClusterValues]:
+        return cluster_values_by_class(self._documents)
 
     def _find_templates(self, obj: Json, migration: Migration, kind: str, name: str) -> list[Json]:
         return self._templates.candidates(migration.as_written or obj, kind, name)
 
 
 def _pin_until_all_converts(
-    obj: Json, at: Path, migration: Migration, find_templates: FindTemplates, empty_values: Json
+    obj: Json,
+    at: Path,
+    migration: Migration,
+    find_templates: FindTemplates,
+    clusters: ClusterValues,
 ) -> Attempt:
     """A kind with an operation that needs a person keeps its version throughout the class.
 
@@ -71,7 +79,7 @@ def _pin_until_all_converts(
     pinned = _kinds_of_unknown_version(obj) & sources.keys()
     while True:
         migration.pinned.update((sources[kind], kind) for kind in pinned)
-        attempt = Attempt(obj, migration, find_templates, empty_values, pinned)
+        attempt = Attempt(obj, migration, find_templates, clusters, pinned)
         attempt.run()
         if not attempt.failures:
             return attempt

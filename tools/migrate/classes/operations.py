@@ -60,7 +60,9 @@ def check_path(values: ValueConverter, pointer: str) -> None:
     for other, _ in table.differences(source) if values.renamed == path else ():
         # The target has this field, and beside it one of its own that stands for the same.
         if other[:-1] == path[:-1] and other != path == table.rename_path(other, source):
-            message = f"a template that sets this gains {other[-1]}; patch both, so they agree"
+            message = (
+                f"a template that sets this gains {Field.of(other)}; patch both, so they agree"
+            )
             migration.report(Outcome.WARNING, ("path",), message)
 
 

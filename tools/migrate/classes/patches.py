@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from keelhook.conversion import Table
 from keelhook.objects.fields import Field
-from keelhook.objects.paths import Json, Path, items_at, value_at
+from keelhook.objects.paths import Json, Path, items_at, key_of, value_at
 from keelhook.tools.migrate.classes import go, pointers
 from keelhook.tools.migrate.classes.assembly import Variant
 from keelhook.tools.migrate.classes.by_hand import ByHand, condition_of
@@ -15,6 +15,8 @@ from keelhook.tools.migrate.classes.history import ALWAYS, History, Unread, star
 from keelhook.tools.migrate.classes.operations import OperationConverter, Replacement
 from keelhook.tools.migrate.classes.slots import Slot, selects, slots_of
 from keelhook.tools.migrate.classes.values import ValueConverter, is_argument_list
+from keelhook.tools.migrate.classes.variables import ClusterValues, empty_values
+from keelhook.tools.migrate.classes.zeros import ZeroCheck
 from keelhook.tools.migrate.migration import Migration, MigrationProblem, Outcome
 from keelhook.webhooks.model.wording import quote
 
@@ -67,8 +69,8 @@ class Attempt:
     cluster_class: Json
     migration: Migration
     find_templates: FindTemplates
-    #: The variables that a Cluster of the run leaves empty.
-    empty_values: Json
+    #: Those of the run that use the class.
+    clusters: ClusterValues
     pinned: Collection[str]
     #: What takes the place of each definition.
     variants: dict[Path, list[Variant]] = field(default_factory=dict)
@@ -81,8 +83,10 @@ class Attempt:
     moves: dict[Path, dict[Path, Path]] = field(default_factory=dict)
     _copies: list[_Copy] = field(default_factory=list)
     _definitions: list[Definition] = field(default_factory=list)
+    _empty_values: Json = field(default_factory=dict)
 
     def run(self) -> None:
+        self._empty_values = empty_values(self.clusters)
         found = definitions_of(self.cluster_class, self.migration)
         self._definitions = [each for each in found if each.table.kind not in self.pinned]
         tables = {each.table.kind: each.table for each in self._definitions}
@@ -149,6 +153,12 @@ class Attempt:
                 any(map(_generates_patches, self._patches[:index])),
             )
             replacements.append(converter.convert())
+            patch_name = key_of(self._patches[index], "name")
+            zeros = ZeroCheck(values, self.clusters, patch_name, converter.enabled_if)
+            if self.migration.going_up:
+                replacements[-1].operations[:] = map(
+                    zeros.without_zeros, replacements[-1].operations
+                )
             self.moves[at] = values.migration.moves
             self.warnings += (it._replace(path=(*at, *it.path)) for it in values.migration.problems)
         _agree_on_add(replacements)
@@ -211,7 +221,7 @@ class Attempt:
     ) -> str | None:
         if not self.migration.going_up or is_argument_list(values.table, values.path[:-1]):
             return None
-        name = values.empty_variable(operation, self.empty_values)
+        name = values.empty_variable(operation, self._empty_values)
         is_tested = name and re.search(rf"\.{re.escape(name)}\b", definition.enabled_if)
         return None if is_tested else name
 

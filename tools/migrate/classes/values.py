@@ -1,6 +1,5 @@
 """Converts what one operation writes: its `value`, its variable or its template."""
 
-import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -30,7 +29,6 @@ _OVERRIDDEN_BUILTINS = {
         f"builtin.{owner}.version" for owner in ("controlPlane", "machineDeployment", "machinePool")
     },
 }
-_EMPTY_FIELD = re.compile(r"""(\w+): +(false|""|''|\[\]|\{\}) *$""", re.M)
 
 
 class Assignment(NamedTuple):
@@ -170,7 +168,6 @@ class ValueConverter:
         outline = read_outline(text)
         converted = rewrite_template(text, self.migration, self._in_place)
         if converted is None and not differs:
-            self._warn_of_empty_fields(text)
             return [printed(self.renamed, text)]
         if outline and converted is None and self.migration.going_up:
             value = outline.document.value
@@ -181,6 +178,13 @@ class ValueConverter:
             raise self._unconvertible_template()
         inner = self.migration.fresh()
         writes = self._writes(outline.document.value, inner)
+        # What an action may print is judged later, with the conditions around it.
+        shown = with_value({}, self.path, known_parts(outline.document.value))
+        inner.problems[:] = (
+            each
+            for each in inner.problems
+            if each.outcome is not Outcome.WARNING or value_at(shown, each.path) != Unread.CONTENT
+        )
         self._pass_on_problems(inner)
         if outline.has_branches and len(writes) > 1:
             raise self._unconvertible_template()
@@ -201,17 +205,6 @@ class ValueConverter:
             "patch each field that differs on its own, from a value or a variable, "
             "with enabledIf in place of `if`",
         )
-
-    def _warn_of_empty_fields(self, text: str) -> None:
-        """They are all that conversion would change where no field differs."""
-        for name, spelled in _EMPTY_FIELD.findall(text):
-            omitted = ("append", "readOnly", "strict")
-            if self.migration.going_up and (spelled != "false" or name in omitted):
-                message = (
-                    f"its template is left as it is, and prints {name}: {spelled}; "
-                    "if that is a field, take it out, as the stored objects leave it out"
-                )
-                self.migration.report(Outcome.WARNING, ("path",), message)
 
     def _check_variable(self, name: str) -> None:
         """Clusters supply a variable's value, so only its schema says what it may hold."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from keelhook.conversion.field_tree import find
 from keelhook.objects.documents.document import Document
+from keelhook.objects.fields import NAME, text_at
 from keelhook.objects.paths import (
     ABSENT,
     Json,
@@ -21,6 +22,8 @@ from keelhook.objects.paths import (
 from keelhook.tools.migrate.migration import Migration, Outcome
 
 EMPTY_VALUES: tuple[Any, ...] = ("", [], {})
+#: By the name of each Cluster of a class: the values that it gives each variable.
+ClusterValues = dict[str, dict[str, list[Any]]]
 
 _IP_FAMILY = "builtin.cluster.network.ipFamily"
 _READS_IP_FAMILY = re.compile(rf"(?<![\w)\]])(\$\w*)?\.{re.escape(_IP_FAMILY)}\b")
@@ -46,17 +49,22 @@ def may_hold(schema: Any, path: Names) -> bool:
     return inner is not ABSENT and may_hold(inner, path[1:])
 
 
-def empty_values_by_class(documents: Iterable[Document]) -> dict[str, Json]:
-    """For each class's name: the variables that one of its Clusters sets to "", [] or {}."""
-    found: dict[str, Json] = defaultdict(dict)
+def cluster_values_by_class(documents: Iterable[Document]) -> dict[str, ClusterValues]:
+    found: dict[str, ClusterValues] = defaultdict(dict)
     for obj in (manifest.value for document in documents for manifest in document.manifests()):
         topology = read(obj, ("spec", "topology")) if obj["kind"] == "Cluster" else None
-        name = key_of(topology, "class") or key_of(read(topology, ("classRef",)), "name")
-        for path, item in walk(topology) if name else ():
-            is_variable = path[-2:-1] in (("variables",), ("overrides",))
-            if is_variable and read(item, ("value",)) in EMPTY_VALUES:
-                found[name][key_of(item, "name")] = item["value"]
+        if name := key_of(topology, "class") or key_of(read(topology, ("classRef",)), "name"):
+            values = found[name].setdefault(text_at(NAME, obj), {})
+            for path, item in walk(topology):
+                if path[-2:-1] in (("variables",), ("overrides",)) and "value" not in path:
+                    values.setdefault(key_of(item, "name"), []).append(read(item, ("value",)))
     return found
+
+
+def empty_values(clusters: ClusterValues) -> Json:
+    """The variables that one of the Clusters sets to "", [] or {}."""
+    given = (pair for variables in clusters.values() for pair in variables.items())
+    return {name: value for name, values in given for value in values if value in EMPTY_VALUES}
 
 
 def without_ip_family(cluster_class: Json, at: Path, migration: Migration) -> Json:
