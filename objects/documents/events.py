@@ -21,6 +21,13 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # libyaml takes quadratic time over these, and no manifest has one.
 _TAG_DIRECTIVE = re.compile(r"%TAG[ \t](?<![^\r\n\x85\u2028\u2029].{5})")
 
+#: A mark is in place just after a ---, or with nothing but comments before the next one.
+_INNER_BOM = re.compile(
+    r"(?<![^\r\n])---[^\r\n]*+(?:\s++|#[^\r\n]*+)*+\ufeff"
+    r"|(?<=\n)\ufeff(?:[\s\ufeff]++|#[^\r\n]*+)*+(?=---|\Z)"
+    r"|(?<=[\r\n])(?P<stray>\ufeff)"
+)
+
 _JSON_TOKEN = re.compile(r'[\s,:]*+([\[\]{}]|"(?:[^"\\]++|\\.)*+"|[-+.\w]++|\Z)', re.A)
 _JSON_SPACE = re.compile(r"[ \t\r\n]*+")
 
@@ -116,7 +123,7 @@ def yaml_events(
         message = f"control character U+{ord(found[0]):04X}; this is not text, or not UTF-8"
         raise source.error(message, found.start())
     if not text.isascii():
-        text = _without_inner_boms(text)
+        text = _without_inner_boms(text, source)
     if not tag_directives and (found := _TAG_DIRECTIVE.search(text)):
         raise source.error("%TAG directives are not supported; remove this line", found.start())
     events = iter(_Parser(text).get_event, None)
@@ -128,8 +135,13 @@ def yaml_events(
         raise ReadError("a tag holds a %-escape that is not UTF-8; remove the tag") from None
 
 
-def _without_inner_boms(text: str) -> str:
+def _without_inner_boms(text: str, source: Source) -> str:
     """Files joined by `cat` keep their marks. Each becomes white space, so no offset moves."""
+    for found in _INNER_BOM.finditer(text):
+        if found["stray"]:
+            # kubectl takes it for a part of the key, which then belongs to another block.
+            message = "an invisible byte order mark (U+FEFF) starts this line; delete it"
+            raise source.error(message, found.start("stray"))
     if text.startswith("\ufeff"):
         text = f"\n{text[1:]}"
     return text.replace("\r\n\ufeff", " \r\n").replace("\n\ufeff", " \n")

@@ -1,36 +1,24 @@
 """Files that SOPS has encrypted, and that a GitOps agent decrypts before it applies them."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from keelhook.objects.documents.document import Document
 from keelhook.objects.fields import ROOT
+from keelhook.tools.files.sops import METADATA_KEY, is_ciphertext
 from keelhook.webhooks.engine.failures import not_checked
 from keelhook.webhooks.model.shape import WELL_FORMED
 from keelhook.webhooks.model.verdict import Severity, Verdict
 
-_CIPHERTEXT = re.compile(r"ENC\[AES256_GCM,data:[^,]*+,iv:[^,]*+,tag:[^,]*+,type:\w++\]")
-_METADATA_KEY = "sops"
 #: Every rule, schema and policy already knows not to judge a variable.
 _STAND_IN = "${ENCRYPTED}"
-
-
-def is_encrypted(document: Document) -> bool:
-    metadata = (ROOT / _METADATA_KEY).read(document.value)
-    return isinstance(metadata, dict) and "mac" in metadata
-
-
-def hides_its_kind(document: Document) -> bool:
-    """SOPS encrypts every value, unless it is told which."""
-    return any(_is_ciphertext(document.value.get(key)) for key in ("apiVersion", "kind"))
 
 
 def as_decrypted(document: Document) -> Document:
     """With a variable for each encrypted value, and without SOPS's own metadata."""
     assert isinstance(document.spot, tuple)
-    at = 1 + list(document.value).index(_METADATA_KEY)
-    value = {key: _masked(each) for key, each in document.value.items() if key != _METADATA_KEY}
+    at = 1 + list(document.value).index(METADATA_KEY)
+    value = {key: _masked(each) for key, each in document.value.items() if key != METADATA_KEY}
     return replace(document, value=value, spot=(*document.spot[:at], *document.spot[at + 1 :]))
 
 
@@ -43,13 +31,9 @@ def note_encryption(verdict: Verdict) -> None:
     verdict.findings.append(not_checked(WELL_FORMED.id, ROOT, why))
 
 
-def _is_ciphertext(value: Any) -> bool:
-    return isinstance(value, str) and _CIPHERTEXT.fullmatch(value) is not None
-
-
 def _masked(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _masked(each) for key, each in value.items()}
     if isinstance(value, list):
         return [*map(_masked, value)]
-    return _STAND_IN if _is_ciphertext(value) else value
+    return _STAND_IN if is_ciphertext(value) else value

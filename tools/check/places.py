@@ -1,5 +1,6 @@
 """Says where in its file each finding is, and shows the line unless it may hold a Secret."""
 
+from keelhook.objects.confidential import without_passwords
 from keelhook.objects.documents.document import Document, FieldPath
 from keelhook.objects.documents.text import Source
 from keelhook.objects.fields import API_VERSION, KIND, NAME, Field, text_at
@@ -8,6 +9,7 @@ from keelhook.tools.report.model import Place, ReportedFinding, Result
 from keelhook.webhooks.model.verdict import Verdict
 
 _EXCERPT_WIDTH = 160
+_LONGEST_URL = 1000
 
 
 def located(
@@ -46,4 +48,7 @@ def place_in(file: str, source: Source, line: int, column: int) -> Place:
     # Minified JSON is one line, however large.
     first = 1 if column < _EXCERPT_WIDTH else column - _EXCERPT_WIDTH // 4
     excerpt = source.line_text(line, first, first + _EXCERPT_WIDTH)
+    around = source.line_text(line, max(first - _LONGEST_URL, 1), first + _LONGEST_URL)
+    if without_passwords(around) != around:
+        return Place(file, line, column)
     return Place(file, line, column, excerpt, column - first)

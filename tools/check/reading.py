@@ -14,6 +14,7 @@ from keelhook.objects.documents.reader import ReadError, Source, read_source
 from keelhook.objects.documents.sources import Input, chart_of
 from keelhook.tools.check import encrypted
 from keelhook.tools.check.places import place_in
+from keelhook.tools.files import sops
 from keelhook.tools.report.model import (
     CHART_TEMPLATES,
     ENCRYPTED,
@@ -97,9 +98,9 @@ class ManifestReader:
             return []
 
     def manifest(self, file: str, document: Document, *, is_fragment: bool) -> Manifest | None:
-        if not encrypted.is_encrypted(document):
+        if not sops.is_encrypted(document):
             return Manifest(file, document, is_fragment)
-        if not encrypted.hides_its_kind(document):
+        if not sops.hides_its_kind(document):
             return Manifest(file, encrypted.as_decrypted(document), is_fragment, is_encrypted=True)
         why = "this is encrypted, kind and all; pipe the output of `sops decrypt` in"
         self.problems.append(ReportedFinding.unchecked(ENCRYPTED, why, Place(file)))

@@ -8,9 +8,12 @@ from typing import Any
 
 from keelhook.conversion import Registry, Table
 from keelhook.objects.documents.document import Document, FieldPath
+from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, items_at
 from keelhook.objects.variables import holds_variable
+from keelhook.tools.kustomize.kustomizations import KUSTOMIZATION_NAMES
 from keelhook.tools.migrate.classes import ClassPatches
+from keelhook.tools.migrate.dependents import convert_with_dependents
 from keelhook.tools.migrate.kustomize import KustomizeTrees
 from keelhook.tools.migrate.migration import Migration, Outcome
 from keelhook.tools.migrate.objects import as_written, convert_object
@@ -48,6 +51,7 @@ class Migrator:
         self._tables = {table.kind: table for table in run.registry}
         self._kind_names = re.compile(rf"\b(?:{'|'.join(self._tables)})\b")
         documents = list(everything)
+        self._file_names = {id(it[0].source): at.name for at, it in (files or {}).items() if it}
         self._trees = KustomizeTrees(run, documents, files or {}, folders, self._convert_value)
         self._overrides = Overrides(documents, files or {})
         self._classes = ClassPatches(documents, self._convert_value, files)
@@ -61,7 +65,15 @@ class Migrator:
         run = self._run
         migration = run.fresh(partial=run.partial or document.has_gaps, is_patch=run.is_patch)
         migration.what_to_set = functools.partial(self._overrides.what_to_set, document)
-        wanted = self._visit(self._trees.convert(document, migration), (), migration)
+        value = self._trees.convert(document, migration)
+        file = self._file_names.get(id(document.source), "")
+        if file in KUSTOMIZATION_NAMES:
+            wanted = self._visit(value, (), migration)
+        else:
+            is_values = "values" in file.casefold() and not any(document.manifests())
+            wanted = convert_with_dependents(
+                value, migration, self._visit, is_chart_values=is_values
+            )
         if document.has_gaps and migration.table_for(document.value):
             message = f"what it adds must suit {migration.version}"
             migration.report(Outcome.WARNING, (), f"a line holds only a ${{VARIABLE}}; {message}")
@@ -149,7 +161,7 @@ class Migrator:
 def _report_foreign_fields(table: Table, obj: Json, at: FieldPath, migration: Migration) -> None:
     """For an object whose apiVersion was changed, and nothing else."""
     for path, successor in table.foreign_fields(obj):
-        fix = f'write "{successor[-1]}" instead' if successor else "remove it"
+        fix = f"write {Field.of(successor)} instead" if successor else "remove it"
         message = (
             f"{migration.version} has no such field; {fix}, or convert from the old apiVersion"
         )

@@ -7,6 +7,7 @@ from typing import Any
 from keelhook.conversion import Table
 from keelhook.conversion.remarks import NO_PLACE, Impact
 from keelhook.objects.documents.document import FieldPath
+from keelhook.objects.fields import Field
 from keelhook.objects.paths import ABSENT, Json, same, value_at
 from keelhook.objects.variables import holds_variable
 from keelhook.tools.migrate.changed_defaults import changed_defaults
@@ -108,11 +109,11 @@ def _loss(table: Table, obj: Json, converted: Json, path: FieldPath) -> str:
     renamed = table.rename_path(path, converted["apiVersion"])
     left = value_at(converted, renamed)
     if left is ABSENT:
-        place = f' in "{renamed[-1]}"' if renamed[-1] != path[-1] else ""
+        place = f" in {Field.of(renamed)}" if renamed != path else ""
         return f"{what}{place}, so it is left out"
     if isinstance(left, dict | list):
         return "all of it"
-    return f'{what}; "{renamed[-1]}" is {quote(left)}'
+    return f"{what}; {Field.of(renamed)} is {quote(left)}"
 
 
 def _refusals(

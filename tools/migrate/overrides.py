@@ -28,6 +28,8 @@ _MACHINE_SPECS = {
     "KubeadmControlPlane": ("spec",),
     "Cluster": ("spec", "topology"),
 }
+#: The overriding value is often stale. Copying it would downgrade a cluster, or make another one.
+_NOT_TO_COPY = (("spec", "version"), ("metadata", "name"))
 #: In the index, a kind and a name give the objects that refer to it. This and a name give Clusters.
 _NAMED = ""
 
@@ -104,6 +106,8 @@ class Overrides:
 
 def what_to_set_unseen(obj: Json, setting: OverriddenField) -> str:
     """For an object whose users are not known."""
+    if setting.path in _NOT_TO_COPY:
+        return f"see that each {setting.kind} has the {setting.path[-1]} you want, and delete this"
     return (
         f"set it to {json.dumps(setting.value)} in each {setting.kind} that uses this {obj['kind']}"
     )
@@ -115,8 +119,14 @@ def _disagreement(
     for other, path in places:
         if not same(read(other, path), setting.value):
             name = f"{other['kind']} {quote(text_at(NAME, other))}"
+            if setting.path in _NOT_TO_COPY:
+                now = f"{Field.of(path)} of the {name} is {quote(read(other, path))}"
+                return f"{now}; if that is the {setting.path[-1]} you want, delete this"
             return f"set {Field.of(path)} of the {name} to {json.dumps(setting.value)}"
-    return None if places else f"{what_to_set_unseen(obj, setting)}, and give one to this run"
+    if places:
+        return None
+    advice = what_to_set_unseen(obj, setting)
+    return advice if setting.path in _NOT_TO_COPY else f"{advice}, and give one to this run"
 
 
 def _mentions(obj: Json) -> Iterator[tuple[str, str, str]]:

@@ -8,13 +8,19 @@ from typing import Any, NamedTuple
 from keelhook.objects.documents.reader import Document, Source
 from keelhook.objects.documents.sources import Input
 from keelhook.objects.fields import Field
+from keelhook.objects.paths import same
 from keelhook.tools.files.editing.editor import CannotEdit, Change, edit
+from keelhook.tools.files.sops import METADATA_KEY, hides_its_kind, is_encrypted
 from keelhook.tools.migrate.documents import Migrator
 from keelhook.tools.migrate.migration import Outcome
 from keelhook.tools.report.model import Place, ReportedFinding
 from keelhook.webhooks.model.verdict import Severity
 
 _CANNOT_EDIT = "this document's layout cannot be edited safely, so the file is left as it is"
+_STEPS = (
+    "run `sops decrypt --in-place` on it, convert again, "
+    "and run `sops encrypt --in-place` before you commit"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +54,8 @@ def convert_text(
         for outcome, path, message in migration.problems:
             text = f"{Field.of(path)}: {message}" if path else message
             problems.append((document.locate(path), outcome, text))
+    if encrypted := [*filter(is_encrypted, documents)]:
+        return _left_encrypted(source, encrypted, changes, file)
     try:
         text = edit(source, changes)
     except CannotEdit as error:
@@ -55,6 +63,20 @@ def convert_text(
         problems.append((error.document.locate(()), Outcome.BY_HAND, _CANNOT_EDIT))
     findings = [finding(Place(file, *at), outcome, what) for at, outcome, what in sorted(problems)]
     return ConvertedText(text, findings, values)
+
+
+def _left_encrypted(
+    source: Source, encrypted: list[Document], changes: list[Change], file: str
+) -> ConvertedText:
+    """SOPS's checksum covers the values in the clear too, so any edit would lock the file."""
+    place = Place(file, *encrypted[0].locate((METADATA_KEY,)))
+    findings = []
+    if not all(same(each.document.value, each.wanted) for each in changes):
+        findings.append(finding(place, Outcome.BY_HAND, f"SOPS has encrypted this file; {_STEPS}"))
+    elif any(hides_its_kind(each) and "spec" in each.value for each in encrypted):
+        message = f"SOPS has encrypted even the kind; if it is one of Cluster API's, {_STEPS}"
+        findings.append(finding(place, Outcome.WARNING, message))
+    return ConvertedText(source.text, findings, [each.document.value for each in changes])
 
 
 def finding(place: Place, outcome: Outcome, message: str) -> ReportedFinding:

@@ -14,7 +14,7 @@ from keelhook.conversion.provider_versions import ProviderTable, Served, read_fa
 from keelhook.objects.documents.reader import Document, ReadError, Source, read_source
 from keelhook.objects.documents.sources import STDIN, Input, chart_of, find_inputs
 from keelhook.objects.errors import UserError
-from keelhook.tools.check.encrypted import is_encrypted
+from keelhook.tools.files.sops import is_encrypted
 from keelhook.tools.kustomize.kustomizations import (
     KUSTOMIZATION_NAMES,
     find_kustomizations,
@@ -236,9 +236,11 @@ class _Run:
     def _show(self, file: PlannedFile) -> None:
         source, out = file.source, sys.stdout.buffer
         if self._options.diff:
-            mark = "\ufeff" if source.bom and source.encoding == "utf-8" else ""
-            diff = unified_diff(printable(file.given.name), mark + source.text, mark + file.text)
-            out.write("".join(diff).encode())
+            diff = unified_diff(printable(file.given.name), source, file.documents, file.text)
+            out.write(diff.text.encode())
+            for line in diff.exposed:
+                place = Place(file.given.name, line)
+                _say(f"{place}: warning: this line changes, so the diff shows the secret on it")
         elif not self._options.write and len(self._inputs) == 1:
             out.write(source.encode(file.text))
         elif not self._options.write:

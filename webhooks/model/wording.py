@@ -5,7 +5,10 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from keelhook.objects.confidential import without_passwords
+
 _LONGEST_QUOTE = 80
+_LONGEST_URL = 4096
 
 
 def quote(value: Any) -> str:
@@ -16,6 +19,7 @@ def quote(value: Any) -> str:
         return "a list"
     if not isinstance(value, str):
         return json.dumps(value)[:_LONGEST_QUOTE]
+    value = without_passwords(value[:_LONGEST_URL])
     if len(value) > _LONGEST_QUOTE:
         value = value[: _LONGEST_QUOTE - 3] + "..."
     return json.dumps(value, ensure_ascii=not value.isprintable())

@@ -269,7 +269,10 @@ def test_kinds_of_the_same_name_in_other_groups_stay():
 
 
 def test_a_reference_from_any_other_kind_gets_the_new_version():
-    text = "scaleTargetRef: {apiVersion: cluster.x-k8s.io/v1beta1, kind: MachineDeployment}\n"
+    text = (
+        "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\n"
+        "spec: {scaleTargetRef: {apiVersion: cluster.x-k8s.io/v1beta1, kind: MachineDeployment}}\n"
+    )
 
     assert convert_all(text) == (text.replace("v1beta1", "v1beta2"), [])
 

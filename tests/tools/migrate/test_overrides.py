@@ -101,7 +101,13 @@ def test_without_its_cluster_the_field_is_lost():
     ("version", "expected"),
     [
         ("v1.34.0", []),
-        ("v1.33.0", ['set spec.template.spec.version of the MachineDeployment "a" to "v1.33.0"']),
+        (
+            "v1.33.0",
+            [
+                'spec.template.spec.version of the MachineDeployment "a" is "v1.34.0"; '
+                "if that is the version you want, delete this"
+            ],
+        ),
     ],
 )
 def test_the_kubernetes_version_is_compared_with_the_machines(version, expected):

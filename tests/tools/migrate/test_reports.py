@@ -97,7 +97,7 @@ UNTOUCHED = {
     "only the apiVersion was raised": (
         manifest("Metal3Machine", "spec: {image: {format: raw}}", V1BETA2),
         "3:16: will be refused: spec.image.format: v1beta2 has no such field; "
-        'write "diskFormat" instead, or convert from the old apiVersion',
+        "write spec.image.diskFormat instead, or convert from the old apiVersion",
     ),
     "an older object": (
         manifest("Metal3Machine", "spec: {}", f"{GROUP}/v1alpha5"),

@@ -18,27 +18,6 @@ from tests.tools.migrate.converting import values
 pytestmark = [needs_shared, pytest.mark.slow, pytest.mark.usefixtures("kustomize_on_path")]
 
 TREES = sorted(path.parent.name for path in SHARED.glob("trees/*/expect.yaml"))
-#: These do not have their outcome yet.
-WRONG = {
-    "advice-for-moved-field",
-    "class-prints-empty-list",
-    "class-prints-empty-map",
-    "class-read-only-false",
-    "class-variable-append-false",
-    "flux-health-expression",
-    "helm-values",
-    "kyverno-generate",
-    "secret-in-diff",
-    "sops-file",
-    "stale-kubernetes-version",
-}
-#: These would not end either.
-ENDLESS = {"mark-inside-a-block"}
-
-
-def case(name):
-    mark = pytest.mark.xfail(strict=True, run=name not in ENDLESS)
-    return pytest.param(name, marks=[mark] * (name in WRONG | ENDLESS))
 
 
 class Repository:
@@ -74,7 +53,7 @@ class Repository:
         return done.returncode, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("name", [*map(case, TREES)])
+@pytest.mark.parametrize("name", TREES)
 def test_tree(name, tmp_path):
     old, new = Repository(name, tmp_path / "old"), Repository(name, tmp_path / "new")
     expect, before = new.expect, new.files()

@@ -77,7 +77,7 @@ class Layout:
         if self.is_compact(entry):
             return entry.start
         lead = self.line_start(entry.start)
-        while header is not None and (above := self.line_start(lead - 1)) > header:
+        while header is not None and header < (above := self.line_start(lead - 1)) < lead:
             if not _FILLER.fullmatch(self.text, above, lead):
                 break
             lead = above
