@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from keelhook.conversion import Registry, Table
+from keelhook.objects.differences import FieldDifference, differences_of, pairs, set_at
 from keelhook.objects.paths import ABSENT, Json, Path, pattern_of, same, value_at, walk
-from keelhook.tools.compare.differences import FieldDifference, differences_of, pairs, set_at
 from keelhook.tools.compare.updates import UPDATES, Consequence, KindUpdates
 
 _GRAVEST_FIRST = list(Consequence)

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from keelhook.objects.differences import FieldDifference, ObjectId, differences
 from keelhook.objects.documents.reader import Document, Source, read_source
 from keelhook.objects.documents.sources import STDIN
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, with_value
-from keelhook.tools.compare.differences import FieldDifference, ObjectId, differences
 from keelhook.tools.kustomize.gitops import GROUPS, deliveries_in, patch_entries
 from keelhook.tools.kustomize.kustomizations import Build, Kustomizations, kustomization_in, real
 from keelhook.tools.kustomize.runner import BuildOptions, BuildResult, run_builds, with_progress

@@ -2,7 +2,7 @@
 
 import pytest
 
-from keelhook.tools.compare.differences import differences
+from keelhook.objects.differences import differences
 from tests.tools.migrate.converting import converted, values
 
 OLD = """
