@@ -3,7 +3,7 @@
 A `Registry` finds a kind's `Table`, whose steps say what differs between the versions.
 """
 
-from keelhook.conversion import cluster_api, kubeadm, metal3
+from keelhook.conversion import cluster_api, kubeadm, metal3, rke2, vsphere
 from keelhook.conversion.converted import Converted, Kept
 from keelhook.conversion.declarations import Limit
 from keelhook.conversion.notes import is_incomplete, is_note
@@ -27,7 +27,7 @@ __all__ = [
     "is_note",
 ]
 
-_PROVIDERS = (metal3, cluster_api, kubeadm)
+_PROVIDERS = (metal3, cluster_api, kubeadm, rke2, vsphere)
 
 METAL3 = Registry(metal3.TABLES)
 V1BETA1 = f"{metal3.API.group}/{metal3.API.old_version}"

@@ -8,7 +8,9 @@ from dataclasses import replace
 from keelhook.conversion import shapes
 from keelhook.conversion.cluster_api_blocks import (
     API_VERSION,
+    DNS_NAME,
     KIND_NAME,
+    POOL_REFERENCE,
     ZEROS,
     added_seconds,
     deletion,
@@ -21,9 +23,11 @@ from keelhook.conversion.cluster_api_blocks import (
 from keelhook.conversion.declarations import Limit
 from keelhook.conversion.steps.base import Limited, Step
 from keelhook.conversion.steps.exclusive import Ineffective, Removed
+from keelhook.conversion.steps.fallbacks import CopyOf
 from keelhook.conversion.steps.seconds import Seconds
 from keelhook.conversion.steps.structure import Each, Move, Within
 from keelhook.conversion.steps.values import Fill, WarnIfEmpty
+from keelhook.conversion.table import Api, Table
 from keelhook.objects.names import DNS_SUBDOMAIN
 
 GROUP = "cluster.x-k8s.io"
@@ -225,6 +229,28 @@ MACHINE_DEPLOYMENT = table(
     ),
 )
 
+# Addresses and extensions
+
+IPAM = Api("Cluster API", f"ipam.{GROUP}", "v1beta1", "v1beta2", zeros=ZEROS)
+OLDER_IPAM = IPAM._replace(old_version="v1alpha1")
+CLAIM = (Within("spec.poolRef", *POOL_REFERENCE), *required("spec", "spec.poolRef"))
+ADDRESS = (
+    *CLAIM,
+    *required("spec.claimRef"),
+    Limited("spec.claimRef.name", DNS_NAME),
+    Limited("spec.prefix", Limit(0, 128)),
+)
+CLUSTER_NAME = CopyOf(("metadata", "labels", f"{GROUP}/cluster-name"), to="spec.clusterName")
+
+EXTENSION_ZEROS = replace(
+    ZEROS, kept=(*ZEROS.kept, "namespaceSelector"), user_data=(*ZEROS.user_data, "settings")
+)
+EXTENSION_CONFIG = Table(
+    Api("Cluster API", f"runtime.{GROUP}", "v1alpha1", "v1beta2", zeros=EXTENSION_ZEROS),
+    "ExtensionConfig",
+    *required("spec", "spec.clientConfig"),
+)
+
 TABLES = (
     CLUSTER,
     CLUSTER_CLASS,
@@ -235,4 +261,9 @@ TABLES = (
     table(GROUP, "MachineHealthCheck", *HEALTH),
     table(GROUP, "MachineDrainRule", needs_spec=False, zeros=None),
     table(f"addons.{GROUP}", "ClusterResourceSet", filled_list("resources", 100)),
+    Table(IPAM, "IPAddressClaim", *CLAIM),
+    Table(OLDER_IPAM, "IPAddressClaim", CLUSTER_NAME.limited(Limit(1, 63)), *CLAIM),
+    Table(IPAM, "IPAddress", *ADDRESS),
+    Table(OLDER_IPAM, "IPAddress", *ADDRESS),
+    EXTENSION_CONFIG,
 )

@@ -103,13 +103,19 @@ def deletion(block: str) -> tuple[Step, ...]:
     return tuple(Seconds(name, f"{block}.{name}Seconds") for name in names)
 
 
-_DNS_NAME = Limit(1, 253, DNS_SUBDOMAIN, required=True)
+DNS_NAME = Limit(1, 253, DNS_SUBDOMAIN, required=True)
 KIND_NAME = Limit(1, 63, KIND, required=True)
 API_VERSION = Limit(1, 317, f"{DNS_SUBDOMAIN}/[a-z](?:[-a-z0-9]*[a-z0-9])?", required=True)
 
+POOL_REFERENCE = (
+    Limited("apiGroup", DNS_NAME),
+    Limited("kind", KIND_NAME),
+    Limited("name", DNS_NAME),
+)
+
 _ANY_REFERENCE = (
     Limited("kind", KIND_NAME),
-    Limited("name", _DNS_NAME),
+    Limited("name", DNS_NAME),
     Ineffective("uid"),
     Ineffective("resourceVersion"),
     Ineffective("fieldPath"),
@@ -118,8 +124,7 @@ _ANY_REFERENCE = (
 
 def reference(path: str) -> Step:
     """A reference to an object, whose version the controllers look up in v1beta2."""
-    group = ApiGroup(_DNS_NAME, known_kinds=("Kubeadm", "Metal3"))
-    return Within(path, group, OwnNamespace(), *_ANY_REFERENCE)
+    return Within(path, ApiGroup().limited(DNS_NAME), OwnNamespace(), *_ANY_REFERENCE)
 
 
 def template_reference(path: str) -> Step:

@@ -17,6 +17,8 @@ class Limit(NamedTuple):
     format: str | None = None
     #: What to do when a required field is absent, if there is more to say than "add it".
     advice: str | None = None
+    #: All the strings that the field may hold, if the schema lists them.
+    choices: tuple[str, ...] = ()
 
 
 class Difference(NamedTuple):

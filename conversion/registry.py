@@ -11,7 +11,8 @@ from keelhook.objects.paths import Json
 class Registry:
     """A kind has one table for each old version, and they all lead to the same new version.
 
-    The first of them is the kind's own, and should be that of its latest old version.
+    The first of them is the kind's own, and should be that of its latest old version. The others
+    only lead up: nobody goes back further than one version.
     """
 
     def __init__(self, tables: Iterable[Table]) -> None:
@@ -32,6 +33,9 @@ class Registry:
     def __iter__(self) -> Iterator[Table]:
         return iter(self._tables)
 
+    def __contains__(self, api_version_and_kind: object) -> bool:
+        return api_version_and_kind in self._by_version
+
     def get(self, group: str, kind: str) -> Table | None:
         """The kind's own table."""
         alike = self._by_kind.get((group, kind))
@@ -46,11 +50,15 @@ class Registry:
     @property
     def versions(self) -> list[str]:
         """Every version that something can be converted to, without its group."""
-        return sorted({each for table in self for each in (table.old_version, table.new_version)})
+        return sorted({each for table in self for each in self._targets(table)})
 
     def towards(self, version: str) -> "Registry":
         """The tables that convert to this version, up or down."""
-        return Registry(it for it in self if version in (it.old_version, it.new_version))
+        return Registry(it for it in self if version in self._targets(it))
+
+    def _targets(self, table: Table) -> tuple[str, ...]:
+        is_own = table is self.get(table.group, table.kind)
+        return (table.old_version, table.new_version) if is_own else (table.new_version,)
 
     def installable(self) -> "Registry":
         """The kinds whose CRDs may have Keelhook as their conversion webhook."""
@@ -71,6 +79,4 @@ class Registry:
         kind, source = obj.get("kind"), obj.get("apiVersion")
         # A table of that kind can say which versions there are.
         table = self.find(source, kind) or self.of_kind(kind)
-        if source == table.new_api_version:
-            table = self.find(api_version, kind) or table
-        return table.convert(obj, api_version, notes=notes, partial=partial)
+        return table.convert(obj, api_version, notes=notes, partial=partial, known=self)

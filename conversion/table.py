@@ -1,6 +1,6 @@
 """One kind's steps: runs them over an object, and says what they declare about its fields."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -69,14 +69,21 @@ class Table:
         self._upstream_needs = upstream_needs if api.installable else upstream_needs or {}
 
     def convert(
-        self, obj: Json, api_version: str, *, notes: bool = True, partial: bool = False
+        self,
+        obj: Json,
+        api_version: str,
+        *,
+        notes: bool = True,
+        partial: bool = False,
+        known: Container[tuple[str, str]] = (),
     ) -> Converted:
         """`obj` in `api_version`, whatever it holds. The input is not changed.
 
         Notes on `obj` are restored and removed. What the target version cannot hold goes into new
         ones, or with `notes=False` into the result's `remarks`. With `partial`, `obj` is a merge
         patch: it gets no filler, a null moves with its field, and a value that the target leaves
-        out becomes null. Raises ValueError only for a version that is not ours.
+        out becomes null. A reference that needs a version gets a remark, unless its apiVersion and
+        kind are `known`. Raises ValueError only for a version that is not ours.
         """
         going_up = self._is_new(api_version)
         writes_notes = notes and self.installable
@@ -92,7 +99,7 @@ class Table:
         others, incoming = separate(others) if self.installable else (others, {})
         saved = None if self._upstream_needs is None else others.pop(UPSTREAM, None)
         saved = upstream.parse(saved, also_ours=not self.installable) if going_up else None
-        result, state = self._run(obj, going_up, writes_notes, incoming, saved, partial)
+        result, state = self._run(obj, going_up, writes_notes, incoming, saved, partial, known)
         result["apiVersion"] = api_version
 
         if notes and not (_is_mapping(metadata) and _is_mapping(annotations)):
@@ -283,6 +290,7 @@ class Table:
         incoming: Notes,
         saved: Json | None,
         partial: bool,
+        known: Container[tuple[str, str]] = (),
     ) -> tuple[Json, State]:
         state = State(
             *self._directions[going_up],
@@ -294,6 +302,7 @@ class Table:
             partial=partial,
             namespace=read(obj, ("metadata", "namespace")),
             rename=self._steps.rename,
+            known=known,
         )
         has_status = not self.installable and "status" in obj
         body = {name: obj[name] for name in obj if name != "status"} if has_status else obj

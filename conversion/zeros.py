@@ -38,8 +38,10 @@ class ZeroRule:
     kept_if_emptied: tuple[str, ...] = ()
     #: A block that held an empty list or map stays as `{}`, and so do its parents.
     empty_lists_hold_blocks: bool = False
-    #: Where `zeros` lacks 0 or false: the fields that lose it all the same, since only the new
-    #: version can tell it from absent. Upstream's annotation says whether the cluster stores it.
+    #: The exceptions to that: upstream leaves these as `{}`, which its own schema refuses.
+    never_empty: tuple[str, ...] = ()
+    #: Fields that lose their 0 or false, whatever `zeros` says, since only the new version can
+    #: tell it from absent. Upstream's annotation says whether the cluster stores it.
     new_pointers: Mapping[str, int | bool] = field(default_factory=dict)
 
 
@@ -120,7 +122,10 @@ class ZeroField:
         if self.is_kept_if_emptied or not self._rule.empty_lists_hold_blocks:
             return self.is_kept_if_emptied
         inside = ((self.child(name), value) for name, value in contents.items())
-        return any(it == [] or (it == {} and child and child.is_user_data) for child, it in inside)
+        return not self._is_among(self._rule.never_empty) and any(
+            it == [] or (it == {} and child and (child.is_user_data or child.is_map_of_blocks))
+            for child, it in inside
+        )
 
     def keyed(self, items: list[Any], by_name: bool = False) -> Iterator[tuple[ItemKey, Any]]:
         """Each item with its key. `by_name` places it as the old version's map does."""

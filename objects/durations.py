@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from typing import Any
 
 _SECONDS = {
     "ns": Fraction(1, 10**9),
@@ -32,3 +33,19 @@ def spell(seconds: int) -> str:
     hours, minutes = divmod(minutes, 60)
     larger = f"{hours}h{minutes}m" if hours else f"{minutes}m" if minutes else ""
     return f"{'-' if seconds < 0 else ''}{larger}{rest}s"
+
+
+def canonical(value: Any) -> str | None:
+    """As Go writes it, such as `1m30s` for `90s`. None for what is no duration."""
+    length = parse(value) if isinstance(value, str) else None
+    if length is None:
+        return None
+    nanoseconds = int(abs(length) * 10**9)
+    if not nanoseconds:
+        return "0s"
+    units = ((9, "s"), (6, "ms"), (3, "\N{MICRO SIGN}s"), (0, "ns"))
+    digits, unit = next(each for each in units if nanoseconds >= 10 ** each[0])
+    whole, rest = divmod(nanoseconds, 10**digits)
+    number = spell(whole).removesuffix("s") if unit == "s" else whole
+    fraction = f".{rest:0{digits}}".rstrip("0") if rest else ""
+    return f"{'-' if length < 0 else ''}{number}{fraction}{unit}"

@@ -54,7 +54,7 @@ class BareManifests:
         table = self._registry.find(obj["apiVersion"], obj["kind"])
         if table is None or version not in (table.old_version, table.new_version):
             return {**_result(obj, Verdict(applied=False), "conversion"), "object": obj}
-        converted = table.convert(obj, f"{table.group}/{version}")
+        converted = table.convert(obj, f"{table.group}/{version}", known=self._registry)
         left_out = [
             Finding("conversion", Severity.WARN, Field.of(remark.path), remark.message)
             for remark in converted.remarks

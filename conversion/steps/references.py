@@ -63,10 +63,6 @@ class ApiGroup(Step):
     old, new, reshapes = ("apiVersion",), ("apiGroup",), True
     up_trigger, down_trigger = "apiVersion", "apiGroup"
 
-    def __init__(self, limit: Limit, *, known_kinds: tuple[str, ...]) -> None:
-        """Kinds that start with one of `known_kinds` are sure to have a v1beta1."""
-        self.limit, self._known_kinds = limit, known_kinds
-
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         value = node.pop("apiVersion", None)
         if value is None:
@@ -90,7 +86,7 @@ class ApiGroup(Step):
         if group is None:
             return
         node["apiVersion"] = f"{group}/{state.target}" if shapes.text(group) else group
-        if not (shapes.text(kind) and kind.startswith(self._known_kinds)):
+        if not (shapes.text(kind) and (f"{group}/{state.target}", kind) in state.known):
             message = f"the version is taken to be {state.target}; check that the provider has it"
             state.remark(at + self.old, Impact.WARNING, message)
 

@@ -4,7 +4,7 @@ A step only says what the target version cannot hold. Whether that becomes a not
 person is decided by whoever asked for the conversion.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -43,6 +43,8 @@ class State(Struct):
     namespace: Any
     #: The table's `Steps.rename`.
     rename: Callable[[Any, bool], Any]
+    #: Each apiVersion and kind that is sure to exist.
+    known: Container[tuple[str, str]] = ()
     outgoing: list[tuple[KeyedPath, Any]] = []
     leftovers: list[Leftover] = []
     #: The fields that got a value only because the target version expects one.

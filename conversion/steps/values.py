@@ -1,6 +1,6 @@
 """Steps for a value that both versions have, but spell differently. None stands for absent."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from typing import Any
 
@@ -166,6 +166,22 @@ class Set(Respell):
         return list(dict.fromkeys(value)) if shapes.texts(value) else value
 
 
+class Canonical(Step):
+    """A value that Go reads and writes again, such as a duration. Any spelling is valid."""
+
+    def __init__(self, name: str, spell: Callable[[Any], str | None]) -> None:
+        """`spell` gives None for what it cannot read, which then stays as it is."""
+        self._name = self.up_trigger = name
+        self._spell = spell
+
+    def up(self, node: Json, at: KeyedPath, state: State) -> None:
+        if (spelled := self._spell(node.get(self._name))) is not None:
+            node[self._name] = spelled
+
+    def down(self, node: Json, at: KeyedPath, state: State) -> None:
+        pass
+
+
 class Negation(Step):
     """v1beta1 has a flag and its deprecated opposite. v1beta2 keeps the flag, which wins."""
 
@@ -269,6 +285,22 @@ class WarnIfEmpty(Step):
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         if node.get(self._name) == {} and state.is_whole(at):
             state.remark((*at, self._name), Impact.WARNING, self._message)
+
+    def down(self, node: Json, at: KeyedPath, state: State) -> None:
+        pass
+
+
+class WarnIfAbsent(Step):
+    """A field that both versions require, and that files often lack all the same."""
+
+    up_trigger = ALWAYS
+
+    def __init__(self, name: str, message: str) -> None:
+        self._name, self._message = name, message
+
+    def up(self, node: Json, at: KeyedPath, state: State) -> None:
+        if node.get(self._name) is None and state.is_whole(at):
+            state.remark(at, Impact.WARNING, self._message)
 
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
         pass

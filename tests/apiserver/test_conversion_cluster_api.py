@@ -11,7 +11,7 @@ from keelhook.objects.documents.text import Source
 from keelhook.tools.files.envsubst import fill
 from tests.support.api import Refused
 from tests.support.shared import SHARED, needs_shared
-from tests.support.stage import upstream_crds
+from tests.support.stage import provider_crds, upstream_crds
 
 pytestmark = needs_shared
 
@@ -32,7 +32,7 @@ VALUES = {
 
 @pytest.fixture(scope="module", autouse=True)
 def crds(stage):
-    stage.install_crds(upstream_crds("cluster-api-1.14", "metal3"))
+    stage.install_crds(upstream_crds("cluster-api-1.14", "metal3") + provider_crds())
 
 
 def filled_objects(file):

@@ -11,7 +11,7 @@ from keelhook.tools.files.envsubst import fill
 from tests.apiserver.test_convert_files import refusal
 from tests.support.commands import keelhook
 from tests.support.shared import ROOT, SHARED, shared
-from tests.support.stage import upstream_crds
+from tests.support.stage import provider_crds, upstream_crds
 from tests.tools.migrate.converting import converted
 
 REGISTRY = built_in_registry()
@@ -32,7 +32,7 @@ COMMENT = re.compile(r"(?:^|\s)(#.*)", re.M)
 
 @pytest.fixture(scope="module", autouse=True)
 def crds(stage):
-    stage.install_crds(upstream_crds("cluster-api-1.14", "metal3"))
+    stage.install_crds(upstream_crds("cluster-api-1.14", "metal3") + provider_crds())
 
 
 def filled(text):

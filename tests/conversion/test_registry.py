@@ -24,14 +24,16 @@ def widget(api_version, **spec):
     return {"apiVersion": api_version, "kind": "Widget", "spec": spec}
 
 
-def test_each_old_version_converts_by_its_own_table_both_ways():
+def test_each_old_version_converts_by_its_own_table_and_the_latest_comes_back():
     alpha = widget("acme.io/v1alpha1", agent={"version": "1"}, size=2)
     beta = widget("acme.io/v1beta1", version="1", size=2)
     new = widget("acme.io/v1beta2", version="1", capacity=2)
 
     for old in (alpha, beta):
         assert REGISTRY.convert(old, "acme.io/v1beta2").object == new
-        assert REGISTRY.convert(new, old["apiVersion"]).object == old
+    assert REGISTRY.convert(new, "acme.io/v1beta1").object == beta
+    with pytest.raises(ValueError, match="cannot convert apiVersion"):
+        REGISTRY.convert(new, "acme.io/v1alpha1")
 
 
 def test_a_kind_is_found_by_its_group():
@@ -41,7 +43,7 @@ def test_a_kind_is_found_by_its_group():
 def test_the_versions_to_convert_to_are_the_tables():
     assert REGISTRY.versions == ["v1alpha1", "v1beta1", "v1beta2"]
     assert list(REGISTRY.towards("v1beta1")) == [BETA]
-    assert REGISTRY.towards("v1alpha1").find("acme.io/v1beta2", "Widget") is ALPHA
+    assert list(REGISTRY.towards("v1alpha1")) == [NAMESAKE]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,11 @@ def upstream_crds(*folders):
     return load_crds([shared("crds", folder) for folder in folders])
 
 
+def provider_crds():
+    """Those of the kinds that only `convert` knows."""
+    return load_crds([path for path in shared("provider-crds").iterdir() if path.is_dir()])
+
+
 def practice_crds():
     return load_crds([PRACTICE_CRDS])
 

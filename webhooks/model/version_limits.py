@@ -13,7 +13,7 @@ from keelhook.objects.paths import ABSENT, Json, Path
 from keelhook.objects.variables import holds_variable
 from keelhook.webhooks.model.faults import Fault, Reason
 from keelhook.webhooks.model.urls import url_problem
-from keelhook.webhooks.model.wording import quote
+from keelhook.webhooks.model.wording import either, quote
 
 
 def limit_faults(table: Table, obj: Json) -> Iterator[Fault]:
@@ -25,7 +25,7 @@ def limit_faults(table: Table, obj: Json) -> Iterator[Fault]:
             yield Fault(Field.of(path), message, Reason.REQUIRED)
             continue
         breach = None if limit.format == "object" else _wrong_size(value, limit, version)
-        if not breach and (limit.pattern or limit.format):
+        if not breach and (limit.pattern or limit.format or limit.choices):
             breach = _wrong_form(path, value, limit, version)
         if breach and not holds_variable(value):
             yield Fault(Field.of(path), breach)
@@ -56,6 +56,8 @@ def _wrong_form(path: Path, value: Any, limit: Limit, version: str) -> str | Non
         return f"{version} takes only a mapping as {place}, not {quote(value)}"
     if not isinstance(value, str):
         return None
+    if limit.choices and value not in limit.choices:
+        return f"is {quote(value)}; {version} allows only {either(limit.choices)}"
     if limit.pattern and not re.fullmatch(limit.pattern, value):
         return f"{quote(value)} is not a name that {version} allows; it must match {limit.pattern}"
     if limit.format == "uri" and (why := url_problem(value)):

@@ -12,8 +12,12 @@ from keelhook.objects.paths import ABSENT, key_of, value_at
 from tests.support.shared import shared
 
 REGISTRY = built_in_registry()
-TABLES = [table for table in REGISTRY if not table.installable]
-every_table = pytest.mark.parametrize("table", TABLES, ids=lambda table: table.kind)
+FILES_ONLY = [table for table in REGISTRY if not table.installable]
+#: Those whose old version is still served, and so has a schema.
+TABLES = [it for it in FILES_ONLY if (it.api_name, it.old_version) != ("RKE2", "v1alpha1")]
+every_table = pytest.mark.parametrize(
+    "table", TABLES, ids=lambda table: f"{table.kind}-{table.old_version}"
+)
 
 _TEXTS = ["", "a", "b", "Zone_1", "example.com/v1beta1", "[1-3]", "v1.33.1"]
 _DURATIONS = ["0s", "5m0s", "1h30m0s", "45s"]
@@ -22,13 +26,16 @@ _IS_DURATION = re.compile(r"(?i).*(timeout|period)|ttl|timeoutForControlPlane")
 
 def across(table, obj, **options):
     is_old = obj["apiVersion"] == table.old_api_version
-    return table.convert(obj, table.new_api_version if is_old else table.old_api_version, **options)
+    target = table.new_api_version if is_old else table.old_api_version
+    return table.convert(obj, target, known=REGISTRY, **options)
 
 
 @functools.cache
 def _schemas(kind):
     plural = kind.lower() + ("es" if kind.endswith("s") else "s")
-    text = shared("crds", "cluster-api-1.14", f"{plural}.yaml").read_text()
+    plural = plural.replace("identitys", "identities")
+    folders = [shared("crds", "cluster-api-1.14"), *shared("provider-crds").iterdir()]
+    [text] = [path.read_text() for folder in folders for path in folder.glob(f"{plural}.yaml")]
     versions = yaml.load(text, yaml.CSafeLoader)["spec"]["versions"]
     return {each["name"]: each["schema"]["openAPIV3Schema"] for each in versions}
 

@@ -9,6 +9,8 @@ from tests.support.shared import needs_shared
 
 pytestmark = [needs_shared, every_table]
 
+#: Fields that no version has in that place, and that public files put there.
+MISPLACED = {"version", "kubelet", "kubeProxy", "serverConfig"}
 NAMES = ["".join(letters) for size in (1, 2, 3) for letters in product("aZ0-./", repeat=size)]
 
 
@@ -38,9 +40,8 @@ def test_every_field_has_a_place_in_the_other_version_or_is_declared_not_to(tabl
         for path, schema in spec_fields(table, source).items():
             if "properties" not in schema and table.rename_path(path, api_version) not in known:
                 assert any(path[: len(each)] == each for each in declared), path
-        assert {each.path for each in table.differences(api_version)} <= set(
-            spec_fields(table, source)
-        )
+        unknown = {it.path for it in table.differences(api_version)} - {*spec_fields(table, source)}
+        assert {path[-1] for path in unknown} <= (MISPLACED if table.api_name == "RKE2" else set())
 
 
 def test_the_limits_are_the_bounds_that_v1beta2_adds(table):
@@ -64,6 +65,7 @@ def test_the_limits_have_the_patterns_that_v1beta2_adds_and_require_nothing_more
         limit = table.limits(table.new_api_version).get(path, Limit())
         pattern = None if new.get("pattern") == old.get("pattern") else new.get("pattern")
         assert limit.pattern == pattern or accepted(limit.pattern) == accepted(pattern), path
+        assert [*limit.choices] == ([] if "enum" in old or not old else new.get("enum", [])), path
         assert new["is_required"] or not limit.required, path
 
 

@@ -34,7 +34,7 @@ def impacts(result):
 
 
 def test_the_kinds_are_converted_in_files_only():
-    assert len(TABLES) == 13
+    assert len({table.kind for table in TABLES}) == 27
     assert {table.kind for table in REGISTRY.installable()} == KINDS
     assert REGISTRY.find("postgresql.cnpg.io/v1beta1", "Cluster") is None
     with pytest.raises(ValueError, match="cannot convert kind 'Cluster'"):

@@ -14,6 +14,7 @@ from tests.support.shared import needs_shared
 
 pytestmark = every_table
 
+ZERO_IS_UNSET = ("retryPeriod", "guestSoftPowerOffTimeout")
 JUNK = [None, True, False, 0, -1, 1.5, 2**70, "", "5m", "a/b/c", "${A}", "${A:=1s}", [], [None]]
 JUNK += [{}, {"a": None}, {1: 2, "b": []}, [{"name": 1}], [{"name": "a"}, {"name": "a"}], [[]]]
 
@@ -58,6 +59,7 @@ def past_limits(table, obj):
         if (
             value is ABSENT
             or (isinstance(size, int) and not limit.least <= size <= (limit.most or size))
+            or (limit.choices and value not in limit.choices)
             or (limit.pattern and not re.fullmatch(limit.pattern, value))
         ):
             yield path
@@ -65,7 +67,7 @@ def past_limits(table, obj):
 
 @needs_shared
 def test_going_up_the_declared_limits_name_all_that_the_schema_refuses(table):
-    for obj in objects(table, "v1beta1"):
+    for obj in objects(table, table.old_version):
         converted = across(table, obj).object
         refused = set()
         for error in errors(table, "v1beta2", converted):
@@ -77,34 +79,52 @@ def test_going_up_the_declared_limits_name_all_that_the_schema_refuses(table):
 
 
 @needs_shared
-def test_going_down_gives_a_valid_object(table):
+def test_going_down_gives_a_valid_object_or_breaks_a_declared_limit(table):
     for obj in objects(table, "v1beta2"):
-        assert errors(table, "v1beta1", across(table, obj).object) == []
+        lowered = across(table, obj).object
+
+        assert bool(errors(table, table.old_version, lowered)) == any(past_limits(table, lowered))
+
+
+def without_hollow_blocks(table, value, at=()):
+    """Go leaves `{}` of a block that held an empty list, and drops it the next time."""
+    if not isinstance(value, dict) or table.api_name == "Cluster API":
+        return value
+    inside = {key: without_hollow_blocks(table, it, (*at, key)) for key, it in value.items()}
+    is_map = at[-1:] in [("configs",), ("mirrors",)]
+    return {
+        key: it
+        for key, it in inside.items()
+        if it != {} or is_map or not table.omits_if_empty((*at, key))
+    }
 
 
 @needs_shared
 def test_a_converted_object_comes_back_from_v1beta1(table):
-    for obj in objects(table, "v1beta1"):
+    for obj in objects(table, table.old_version):
         converted = across(table, obj).object
         lowered = across(table, converted)
+        back = across(table, lowered.object).object
 
-        assert same(across(table, lowered.object).object, converted)
+        assert same(back, converted) or same(back, without_hollow_blocks(table, converted))
         assert {each.impact for each in lowered.remarks} <= {Impact.WARNING, Impact.BY_HAND}
 
 
 @needs_shared
 def test_no_value_goes_without_a_remark(table):
-    for version in ("v1beta1", "v1beta2"):
+    for version in (table.old_version, "v1beta2"):
         for obj in objects(table, version):
             result = across(table, obj, notes=False)
             remarked = [each.path for each in result.remarks]
             assert all(value_at(obj, path) is not ABSENT for path in remarked)
             for path, value in walk(obj["spec"], ("spec",)):
-                is_empty = not value or (path[-1], value) == ("retryPeriod", "0s")
+                is_empty = not value or (value == "0s" and path[-1] in ZERO_IS_UNSET)
                 is_argument = "xtraArgs" in json.dumps(path[-3:]) and version == "v1beta2"
                 if is_empty or is_argument or isinstance(value, dict | list):
                     continue
-                assert locate(table, path, obj, result.object) or path in remarked, path
+                assert locate(table, path, obj, result.object) or any(
+                    path[: len(each)] == each for each in remarked
+                ), path
 
 
 @needs_shared
