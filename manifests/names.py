@@ -12,6 +12,7 @@ OWN_SECRET = "keelhook-tls"
 CERT_MANAGER_SECRET = "keelhook-serving"
 LAST_GOOD_CONFIG_MAP = "keelhook-last-good"
 SERVICE_PORT = 443
+HAND_BACK_JOB = "keelhook-hand-back"
 
 # No clusterctl label here: clusterctl deletes what carries one.
 LABELS = {"app.kubernetes.io/name": NAME}

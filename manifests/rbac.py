@@ -6,7 +6,14 @@ from collections.abc import Iterable
 from keelhook.conversion import Registry
 from keelhook.conversion.provider_versions import read_families
 from keelhook.manifests.kinds import CLUSTER_POLICY_REPORT, POLICY_REPORT, convertible_kinds
-from keelhook.manifests.names import CONVERSION_ROLE, LAST_GOOD_CONFIG_MAP, NAME, OWN_SECRET, named
+from keelhook.manifests.names import (
+    CONVERSION_ROLE,
+    HAND_BACK_JOB,
+    LAST_GOOD_CONFIG_MAP,
+    NAME,
+    OWN_SECRET,
+    named,
+)
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.catalog import Catalog
 from keelhook.webhooks.model.settings import Settings
@@ -38,6 +45,7 @@ def cluster_rules(catalog: Catalog, settings: Settings) -> list[Json]:
         _allow("", ["events"], ["create"]),
         # No create, so that deleting the configurations stays the way out of an outage.
         _allow(*_REGISTRATIONS, ["get", "watch", "patch"], [NAME]),
+        _allow("batch", ["jobs"], ["get", "watch"], [HAND_BACK_JOB]),
     ]
     if any(rule.reviews_access for rule in catalog.rules):
         rules.append(_allow("authorization.k8s.io", ["subjectaccessreviews"], ["create"]))

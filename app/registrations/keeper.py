@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Self
 
 from keelhook.app.cluster.client import CRD, METADATA, ApiError, Client, path_of
@@ -17,13 +17,14 @@ from keelhook.app.registrations.filling import (
     patch,
     registration_path,
 )
+from keelhook.app.registrations.leaving import JOB, hand_back_if_awaited
 from keelhook.app.registrations.probe import REPLICA_PROBE, probe_in
 from keelhook.app.registrations.turns import Turn, TurnMove
 from keelhook.app.tls.ca_bundles import CaBundles
 from keelhook.app.tls.certificates import Certificates
 from keelhook.conversion import Registry
 from keelhook.manifests.kinds import REGISTRATION_KINDS, convertible_kinds
-from keelhook.manifests.names import NAME, ServerEndpoint, bundle_of, title
+from keelhook.manifests.names import HAND_BACK_JOB, NAME, ServerEndpoint, bundle_of, title
 from keelhook.manifests.records import FillRecord, InstallRecord
 from keelhook.manifests.registrations import guards_in, is_observing, own_webhooks, without_suffixes
 from keelhook.manifests.served_apis import ServedApis, deciding_kinds, served_apis
@@ -70,6 +71,8 @@ class RegistrationKeeper:
     def __enter__(self) -> Self:
         by_name = {"fieldSelector": f"metadata.name={NAME}"}
         watched = [(kind, by_name) for kind in REGISTRATION_KINDS] + [(CRD, {})]
+        if self._namespace():
+            watched.append((JOB, {"fieldSelector": f"metadata.name={HAND_BACK_JOB}"}))
         for arguments in watched:
             threading.Thread(target=self._wake_on_changes, args=arguments, daemon=True).start()
         threading.Thread(target=self._run, name="registrations", daemon=True).start()
@@ -88,24 +91,31 @@ class RegistrationKeeper:
                 self._woken.clear()
                 served = cache(self._served_apis)
                 settled = [self._keep_suffixes()]
-                settled += [self._attempt(kind, served) for kind in FILL_ORDER]
+                settled += [
+                    self._attempt(f"keep the {kind} {NAME} true", partial(self._keep, kind, served))
+                    for kind in FILL_ORDER
+                ]
+                settled.append(self._attempt("hand the CRDs back", self._hand_back))
                 self._woken.wait(_IDLE_PAUSE if all(settled) else _BUSY_PAUSE)
 
-    def _attempt(self, kind: str, served: Callable[[], ServedApis]) -> bool:
+    def _attempt(self, aim: str, step: Callable[[], bool]) -> bool:
         """False if it is worth looking again soon."""
         try:
-            settled = self._keep(kind, served)
+            settled = step()
         except Exception as error:  # This thread must outlive any fault.
             if isinstance(error, ApiError) and error.status in (404, 409):
                 return False  # Someone else wrote first, or deleted it.
-            if self._complaints.get(kind) != str(error):
-                _log.warning(
-                    "cannot keep the %s %s true: %s", kind, NAME, without_suffixes(str(error))
-                )
-            self._complaints[kind] = str(error)
+            if self._complaints.get(aim) != str(error):
+                _log.warning("cannot %s: %s", aim, without_suffixes(str(error)))
+            self._complaints[aim] = str(error)
             return True
-        self._complaints.pop(kind, None)
+        self._complaints.pop(aim, None)
         return settled
+
+    def _hand_back(self) -> bool:
+        if namespace := self._namespace():
+            hand_back_if_awaited(self._client, namespace, self._tables)
+        return True
 
     def _keep(self, kind: str, served: Callable[[], ServedApis]) -> bool:
         stored = self._client.get(registration_path(kind), timeout=_TIMEOUT)
@@ -167,10 +177,14 @@ class RegistrationKeeper:
                     known.update(authorities_in(bundle_of(webhook["clientConfig"])))
             is_ours = not known.isdisjoint(authorities_in(bundle))
             return record.endpoint(ServerEndpoint(ca_bundle=bundle)) if is_ours else None
-        for host in self._certificates.hosts:
-            if service := SERVICE_HOST.fullmatch(host):
-                return record.endpoint(ServerEndpoint(namespace=service[1], ca_bundle=bundle))
+        if namespace := self._namespace():
+            return record.endpoint(ServerEndpoint(namespace=namespace, ca_bundle=bundle))
         return None
+
+    def _namespace(self) -> str | None:
+        """That of the Service which this replica stands behind, if there is one."""
+        services = map(SERVICE_HOST.fullmatch, self._certificates.hosts)
+        return next((service[1] for service in services if service), None)
 
     def _served_apis(self) -> ServedApis:
         for kind in deciding_kinds(self._catalog, self._tables):

@@ -129,6 +129,15 @@ rules:
   resourceNames:
   - keelhook
 - apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - get
+  - watch
+  resourceNames:
+  - keelhook-hand-back
+- apiGroups:
   - authorization.k8s.io
   resources:
   - subjectaccessreviews

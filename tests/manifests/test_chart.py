@@ -101,6 +101,7 @@ def test_the_chart_equals_the_manifests(manifests, values, arguments, tmp_path, 
 
     chart = rendered(values, namespace="hooks")
 
+    assert chart.pop(("Job", "keelhook-hand-back"))["spec"]["completions"] == 0
     assert meaning(chart) == meaning(printed)
 
 

@@ -26,6 +26,7 @@ OURS = "app.kubernetes.io/name=keelhook"
 _GROUPS = ("x-k8s.io", "metal3.io", "wgpolicyk8s.io")
 _CLUSTER_KINDS = (
     "validatingwebhookconfigurations,mutatingwebhookconfigurations,clusterrolebindings,clusterroles"
+    ",validatingadmissionpolicybindings,validatingadmissionpolicies"
 )
 _NAMESPACED_KINDS = "rolebindings,roles,cronjobs,jobs,deployments,configmaps"
 _MARK = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "keelhook-pod-tests"}}
@@ -124,7 +125,8 @@ class PodCluster:
     def no_write_fails(self, **options):
         with self.writer(**options) as writer:
             yield writer
-        assert (writer.failures, writer.admitted_bad) == ([], [])
+        assert not writer.failures, writer.failures
+        assert not writer.admitted_bad, f"{len(writer.admitted_bad)} bad objects got in"
 
     def denies(self, namespace=None):
         return denies(self.api, namespace or self.tenant)

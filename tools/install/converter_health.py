@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from keelhook.app.cluster.client import Client
+from keelhook.app.registrations import converters
 from keelhook.conversion import Table
 from keelhook.manifests.names import INJECT_CA_FROM, address_of
-from keelhook.manifests.records import InstallRecord
+from keelhook.manifests.records import ConverterRecord, InstallRecord
 from keelhook.objects.errors import UserError
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
@@ -14,7 +15,6 @@ from keelhook.tools.install import crds
 from keelhook.tools.install.certificate_health import CertificateCheckup
 from keelhook.tools.install.diagnosis import Diagnosis, Level
 from keelhook.tools.install.probe import why_unconverted, why_unlisted
-from keelhook.tools.install.records import ConverterRecord
 from keelhook.tools.install.remedies import Remedies
 
 
@@ -31,7 +31,7 @@ class ConverterCheckup:
     ) -> Iterator[Diagnosis]:
         endpoint, converts = self.remedies.endpoint, False
         for kind, crd in found.items():
-            if kind in tables and crds.converted_by_keelhook(crd, endpoint):
+            if kind in tables and converters.converted_by_keelhook(crd, endpoint):
                 converts = True
                 yield self._ours(kind, crd, tables[kind])
             elif kind in tables:
@@ -54,10 +54,10 @@ class ConverterCheckup:
 
     def _own_fault(self, kind: Kind, crd: Json, table: Table) -> tuple[str, str] | None:
         endpoint, take = self.remedies.endpoint, self.remedies.take_over
-        config = crds.converter_of(crd) or {}
+        config = converters.converter_of(crd) or {}
         injector = crd["metadata"].get("annotations", {}).get(INJECT_CA_FROM)
-        if address_of(config) != endpoint.address(crds.CONVERT_PATH):
-            return f"at an old address, {crds.describe_address(config)}", take
+        if address_of(config) != endpoint.address(converters.CONVERT_PATH):
+            return f"at an old address, {converters.describe_address(config)}", take
         if injector != endpoint.annotations.get(INJECT_CA_FROM):
             return f"its {INJECT_CA_FROM} would bring in another CA, or none", take
         if self.certificate.is_stale(config):
@@ -72,8 +72,9 @@ class ConverterCheckup:
         return None
 
     def _anothers(self, kind: Kind, crd: Json, table: Table) -> Diagnosis:
-        config, take = crds.converter_of(crd), self.remedies.take_over
-        by = f"{kind.name} is converted by {crds.describe_address(config) if config else 'nobody'}"
+        config, take = converters.converter_of(crd), self.remedies.take_over
+        converter = converters.describe_address(config) if config else "nobody"
+        by = f"{kind.name} is converted by {converter}"
         if reason := crds.why_not_convertible(crd, table):
             return Diagnosis(Level.OK, f"{by}: {reason}")
         if self.record.conversion or ConverterRecord.on(crd):
@@ -84,7 +85,7 @@ class ConverterCheckup:
                 return Diagnosis(Level.OK, by)
             message = f"{by}, so {table.old_version} clients lose fields"
             return Diagnosis(Level.WARNING, message, take)
-        if crds.has_placeholder_bundle(config):
+        if converters.has_placeholder_bundle(config):
             remedy = f"have cert-manager inject that converter's CA, or {take}"
             return Diagnosis(Level.PROBLEM, f"{by}, but its caBundle holds no certificate", remedy)
         try:

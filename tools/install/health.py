@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Set
 from datetime import datetime
 
 from keelhook.app.cluster.client import Client
+from keelhook.app.registrations import converters
 from keelhook.app.registrations.filling import Filling
 from keelhook.conversion import Registry, Table
 from keelhook.manifests.kinds import convertible_kinds
@@ -83,7 +84,7 @@ def examine(
 def _unregistered(client: Client, tables: Mapping[Kind, Table]) -> Iterator[Diagnosis]:
     yield Diagnosis(Level.PROBLEM, "Keelhook is not registered", "run `keelhook install`")
     for crd in crds.read_crds(client, tables).values():
-        if crds.converted_by_keelhook(crd, None):
+        if converters.converted_by_keelhook(crd, None):
             remedy = "run `keelhook install --conversion`, or `keelhook uninstall`"
             yield Diagnosis(Level.PROBLEM, f"{title(crd)} still calls Keelhook", remedy)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from keelhook.app.cluster.client import CRD, path_of
+from keelhook.app.registrations import converters
 from keelhook.app.registrations.filling import FILL_ORDER, Filling, authorities_in
 from keelhook.conversion import Registry
 from keelhook.manifests.deployment import Deployment
@@ -78,7 +79,7 @@ class Install:
         self._to_convert = [
             kind
             for kind, crd in self._crds.items()
-            if options.conversion or crds.converted_by_keelhook(crd, self._previous)
+            if options.conversion or converters.converted_by_keelhook(crd, self._previous)
         ]
         self._converts = options.conversion or bool(self._to_convert)
 
@@ -132,8 +133,8 @@ class Install:
         return {
             kind: crd
             for kind in self._to_convert
-            if crds.converter_of(crd := self._crds[kind])
-            and not any(crds.converted_by_keelhook(crd, endpoint) for endpoint in ours)
+            if converters.converter_of(crd := self._crds[kind])
+            and not any(converters.converted_by_keelhook(crd, endpoint) for endpoint in ours)
             and not crds.why_not_convertible(crd, self._tables[kind])
         }
 
@@ -253,10 +254,10 @@ class Install:
     def _take_over(self, kind: Kind, endpoint: ServerEndpoint) -> bool:
         writer, crd = self._writer, self._crds[kind]
         reason = crds.why_not_convertible(crd, self._tables[kind])
-        if reason and not crds.converted_by_keelhook(crd, self._previous):
+        if reason and not converters.converted_by_keelhook(crd, self._previous):
             writer.report(crd, f"left alone: {reason}")
             return False
-        change = partial(crds.taken_over, endpoint=endpoint, previous=self._previous)
+        change = partial(converters.taken_over, endpoint=endpoint, previous=self._previous)
         if change(crd) == crd:
             writer.report(crd, "unchanged")
         else:

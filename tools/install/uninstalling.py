@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from keelhook.app.cluster.client import CRD, ApiError, path_of
+from keelhook.app.registrations import converters
 from keelhook.app.tls.secret_store import secret_files
 from keelhook.certs.issue import issued_here
 from keelhook.certs.keyring import CERTIFICATE, certificates_in
@@ -21,7 +22,7 @@ from keelhook.manifests.names import (
     title,
 )
 from keelhook.manifests.rbac import conversion_access
-from keelhook.manifests.records import InstallRecord
+from keelhook.manifests.records import ConverterRecord, InstallRecord
 from keelhook.manifests.registrations import trial_registration
 from keelhook.objects.errors import UserError
 from keelhook.objects.paths import Json
@@ -33,7 +34,6 @@ from keelhook.tools.install.installed import (
 )
 from keelhook.tools.install.objects import Writer, path_to
 from keelhook.tools.install.owners import tool_of
-from keelhook.tools.install.records import ConverterRecord
 from keelhook.tools.install.registering import unregister
 from keelhook.tools.install.remembering import forget
 from keelhook.webhooks.model.catalog import Catalog
@@ -132,7 +132,7 @@ def _hand_back_crds(
     touched = {}
     for kind, crd in crds.read_crds(writer.client, convertible_kinds(registry)).items():
         with unfinished.noting(f"{kind.name} was not handed back"):
-            if ConverterRecord.on(crd) or crds.converted_by_keelhook(crd, endpoint):
+            if ConverterRecord.on(crd) or converters.converted_by_keelhook(crd, endpoint):
                 touched[kind] = crd
     orphans = [kind.name for kind, crd in touched.items() if _loses_its_converter(crd, endpoint)]
     if orphans and not agrees(_what_is_lost(orphans)):
@@ -141,17 +141,17 @@ def _hand_back_crds(
     for kind, crd in touched.items():
         with unfinished.noting(f"{kind.name} was not handed back"):
             after = writer.edit(
-                path_of(CRD, kind.crd_name), partial(crds.given_back, endpoint=endpoint)
+                path_of(CRD, kind.crd_name), partial(converters.given_back, endpoint=endpoint)
             )
-            converter = crds.converter_of(after)
-            by = crds.describe_address(converter) if converter else "nobody"
+            converter = converters.converter_of(after)
+            by = converters.describe_address(converter) if converter else "nobody"
             writer.report(crd, f"now converted by {by}")
     return bool(touched or unfinished.causes)
 
 
 def _loses_its_converter(crd: Json, endpoint: ServerEndpoint | None) -> bool:
-    restored = crds.converter_of(crds.given_back(crd, endpoint))
-    return bool(crds.converter_of(crd)) and not restored and len(crd["spec"]["versions"]) > 1
+    restored = converters.converter_of(converters.given_back(crd, endpoint))
+    return bool(converters.converter_of(crd)) and not restored and len(crd["spec"]["versions"]) > 1
 
 
 def _what_is_lost(kinds: list[str]) -> str:

@@ -100,6 +100,15 @@ clusterRules:
   resourceNames:
   - keelhook
 - apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - get
+  - watch
+  resourceNames:
+  - keelhook-hand-back
+- apiGroups:
   - authorization.k8s.io
   resources:
   - subjectaccessreviews

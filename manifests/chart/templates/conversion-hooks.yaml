@@ -1,4 +1,4 @@
-{{- /* Takes root, name, events and arguments. */}}
+{{- /* Takes root, name, events and arguments. Without arguments, the Job starts no pod. */}}
 {{- define "keelhook.hook" }}
 {{- /* A label of its own keeps the hook's pod out of the Service. */}}
 {{- $labels := merge (dict "app.kubernetes.io/name" "keelhook-hook") .root.Values.podLabels .root.Values.commonLabels }}
@@ -10,7 +10,13 @@ kind: Job
     helm.sh/hook: {{ .events }}
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
+  {{- if .arguments }}
   backoffLimit: 2
+  # A pod whose image cannot be pulled would otherwise wait for good.
+  activeDeadlineSeconds: 600
+  {{- else }}
+  completions: 0
+  {{- end }}
   # A failed Job stays for a day, for its log.
   ttlSecondsAfterFinished: 86400
   template:
@@ -31,7 +37,7 @@ spec:
         - name: keelhook
           {{- include "keelhook.container" .root | nindent 10 }}
           command: [keelhook]
-          args: {{ toJson .arguments }}
+          args: {{ toJson (.arguments | default (list "--version")) }}
           volumeMounts:
             - name: tmp
               mountPath: /tmp
@@ -39,12 +45,47 @@ spec:
         - {{- include "keelhook.tmpVolume" . | nindent 10 }}
 {{- end }}
 
-{{- $handBack := dict "root" . "name" "keelhook-hand-back" "arguments" (list "uninstall" "--conversion" "--yes") }}
+{{- /* This Job asks the replicas to hand the CRDs back, and the policy below has Helm wait for that.
+It needs no image, so a release whose image is missing can be removed. Helm takes a rollback's hooks
+from the revision that it goes back to. */}}
+{{- $leaving := ternary "pre-delete" "pre-delete,pre-rollback" .Values.conversion }}
+{{- include "keelhook.hook" (dict "root" . "name" "keelhook-hand-back" "events" $leaving) }}
 
 {{- if .Values.conversion }}
 {{- $takeOver := list "install" "--register-only" "--conversion" "--timeout=240" }}
 {{- include "keelhook.hook" (dict "root" . "name" "keelhook-take-over" "events" "post-install,post-upgrade,post-rollback" "arguments" $takeOver) }}
-{{- include "keelhook.hook" (set $handBack "events" "pre-delete") }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+{{ include "keelhook.clusterMetadata" (list . "keelhook-hand-back") }}
+spec:
+  paramKind:
+    apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+  matchConstraints:
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}
+    resourceRules:
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [jobs/status]
+        resourceNames: [keelhook-hand-back]
+  validations:
+    - expression: >-
+        params.spec.?conversion.?webhook.?clientConfig.?service.?name.orValue('') != 'keelhook'
+      messageExpression: "params.metadata.name + ' is still converted by Keelhook'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+{{ include "keelhook.clusterMetadata" (list . "keelhook-hand-back") }}
+spec:
+  policyName: keelhook-hand-back
+  paramRef:
+    selector: {}
+    parameterNotFoundAction: Allow
+  validationActions: [Deny]
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -76,6 +117,8 @@ kind: ServiceAccount
 )) $hooks) }}
 
 {{- else if and .Release.IsUpgrade (lookup "v1" "ServiceAccount" .Release.Namespace "keelhook-hook") }}
-{{- /* Conversion is being turned off. The last revision's ServiceAccount is still there. */}}
-{{- include "keelhook.hook" (set $handBack "events" "pre-upgrade") }}
+{{- /* Conversion is being turned off. The last revision's ServiceAccount is still there, and a pod
+does the work, since that revision's replicas may be too old to. */}}
+{{- $handBack := list "uninstall" "--conversion" "--yes" }}
+{{- include "keelhook.hook" (dict "root" . "name" "keelhook-stop-converting" "events" "pre-upgrade" "arguments" $handBack) }}
 {{- end }}

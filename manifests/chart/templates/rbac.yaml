@@ -19,14 +19,14 @@ kind: ServiceAccount
     "resourceNames" (list "keelhook-tls")
     "verbs" (list "get" "create" "patch" "update") }}
   {{- $atHome = append $atHome $secret }}
-  {{- if .Values.conversion }}
-    {{- $crds := dict
-      "apiGroups" (list "apiextensions.k8s.io")
-      "resources" (list "customresourcedefinitions")
-      "resourceNames" $catalog.convertibleCrds
-      "verbs" (list "patch") }}
-    {{- include "keelhook.grant" (merge (dict "name" "keelhook-conversion" "rules" (list $crds)) $replicas) }}
-  {{- end }}
+{{- end }}
+{{- if .Values.conversion }}
+  {{- $crds := dict
+    "apiGroups" (list "apiextensions.k8s.io")
+    "resources" (list "customresourcedefinitions")
+    "resourceNames" $catalog.convertibleCrds
+    "verbs" (list "patch") }}
+  {{- include "keelhook.grant" (merge (dict "name" "keelhook-conversion" "rules" (list $crds)) $replicas) }}
 {{- end }}
 {{- include "keelhook.grant" (merge (dict "name" "keelhook" "namespace" .Release.Namespace "rules" $atHome) $replicas) }}
 {{- include "keelhook.grant" (merge (dict "name" "keelhook" "rules" $rules) $replicas) }}
