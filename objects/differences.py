@@ -1,7 +1,7 @@
 """The differences between two sets of objects, by object and by field."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -69,13 +69,16 @@ def differences(old: Iterable[Json], new: Iterable[Json]) -> list[FieldDifferenc
 
 
 def pairs(old: Iterable[Json], new: Iterable[Json]) -> Iterator[tuple[Json, Json]]:
-    """Each object as both sides have it, or ABSENT."""
+    """Each object as both sides have it, or ABSENT. Namesakes that are equal are left out."""
     sides: dict[ObjectId, tuple[list[Json], list[Json]]] = defaultdict(lambda: ([], []))
     for side, objects in enumerate((old, new)):
         for obj in objects:
             sides[ObjectId.of(obj)][side].append(obj)
     for olds, news in sides.values():
-        yield from zip_longest(_in_fixed_order(olds), _in_fixed_order(news), fillvalue=ABSENT)
+        if len(olds) > 1 or len(news) > 1:
+            # Sites repeat names. One edit must not shift which of them are held to each other.
+            olds, news = _not_among(olds, news), _not_among(news, olds)
+        yield from zip_longest(olds, news, fillvalue=ABSENT)
 
 
 def differences_of(old: Json, new: Json) -> list[FieldDifference]:
@@ -84,6 +87,20 @@ def differences_of(old: Json, new: Json) -> list[FieldDifference]:
     key = ObjectId.of(new if old is ABSENT else old)
     safe = concealed(old), concealed(new)
     return [FieldDifference(key, path, *(set_at(it, path) for it in safe)) for path in paths]
+
+
+def _not_among(objects: list[Json], others: list[Json]) -> list[Json]:
+    unmatched = Counter(map(_spelling, others))
+    left = []
+    for obj in _in_fixed_order(objects):
+        unmatched[key := _spelling(obj)] -= 1
+        if unmatched[key] < 0:
+            left.append(obj)
+    return left
+
+
+def _spelling(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
 
 
 def _excerpt(text: str, start: int) -> str:
@@ -100,7 +117,7 @@ def set_at(value: Any, path: Path) -> Any:
 def _in_fixed_order(items: list[Any]) -> list[Any]:
     if len(items) < 2:
         return items
-    return sorted(items, key=lambda item: json.dumps(item, sort_keys=True))
+    return sorted(items, key=_spelling)
 
 
 def _between(old: Any, new: Any, at: Path) -> Iterator[Path]:

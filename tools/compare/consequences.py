@@ -1,6 +1,7 @@
 """What applying each difference does to a running cluster."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from keelhook.conversion import Registry, Table
@@ -14,6 +15,21 @@ _GRAVEST_FIRST = list(Consequence)
 class JudgedDifference(NamedTuple):
     difference: FieldDifference
     consequence: Consequence
+    #: The folder whose Kustomize build has it.
+    build: str = ""
+
+
+def compare_builds(
+    old: Mapping[str, list[Json]], new: Mapping[str, list[Json]], registry: Registry
+) -> list[JudgedDifference]:
+    """Overlays repeat names, so each is held to the same folder of the other side."""
+    if {""} in (set(old), set(new)):
+        return compare(chain(*old.values()), [*chain(*new.values())], registry)
+    return [
+        each._replace(build=build)
+        for build in sorted({*old, *new})
+        for each in compare(old.get(build, []), new.get(build, []), registry)
+    ]
 
 
 def compare(old: Iterable[Json], new: Sequence[Json], registry: Registry) -> list[JudgedDifference]:

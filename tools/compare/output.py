@@ -10,14 +10,15 @@ from keelhook.tools.compare.updates import Consequence
 
 
 def as_lines(found: Sequence[JudgedDifference], objects: int) -> Iterator[str]:
-    for difference, consequence in found:
+    for difference, consequence, build in found:
+        where = f"{build}: " if build else ""
         if difference.path:
-            yield f"{difference.object}: {Field.of(difference.path)}: {consequence}"
+            yield f"{where}{difference.object}: {Field.of(difference.path)}: {consequence}"
             yield from (
                 f"  {n}: {it}" for n, it in zip(("old", "new"), difference.shown, strict=True)
             )
         else:
-            yield f"{difference}: {consequence}"
+            yield f"{where}{difference}: {consequence}"
     if not found:
         yield f"no difference in {_counted(objects, 'object')}"
         return
@@ -35,6 +36,7 @@ def _entry(judged: JudgedDifference) -> Json:
     values = {name: it for name, it in (("old", old), ("new", new)) if it is not ABSENT and path}
     change = "added" if old is ABSENT else "removed" if new is ABSENT else "changed"
     return {
+        "build": judged.build,
         **key._asdict(),
         "path": str(Field.of(path)),
         "change": change,

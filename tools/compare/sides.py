@@ -2,16 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from keelhook.conversion import Registry, is_note
+from keelhook.objects.differences import ObjectId
 from keelhook.objects.documents.document import Document, is_manifest
-from keelhook.objects.documents.sources import Input, find_inputs
+from keelhook.objects.documents.sources import STDIN, Input, find_inputs
 from keelhook.objects.errors import UserError
 from keelhook.objects.fields import ANNOTATIONS, METADATA, Field, map_at
 from keelhook.objects.paths import Json, key_of, walk
-from keelhook.tools.kustomize.kustomizations import KUSTOMIZATION_NAMES
+from keelhook.tools.kustomize.kustomizations import (
+    KUSTOMIZATION_NAMES,
+    Build,
+    Kustomizations,
+    find_kustomizations,
+    real,
+)
+from keelhook.tools.kustomize.runner import BuildOptions, run_builds
 from keelhook.tools.migrate.documents import Migrator
 from keelhook.tools.migrate.migration import Outcome
 
@@ -22,40 +31,64 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class Side(NamedTuple):
-    objects: list[Json]
+    #: By the folder of their Kustomize build, from the side's own. That is "" for plain files too.
+    objects: dict[str, list[Json]]
     #: What it holds that is not compared.
     warnings: list[str]
 
 
-def read_side(path: Path, registry: Registry, exclude: Sequence[str] = ()) -> Side:
+class _Found(NamedTuple):
+    #: Its file, or its build.
+    origin: str
+    manifest: Document
+
+
+def read_side(path: Path, registry: Registry, exclude: Sequence[str], builds: BuildOptions) -> Side:
     """Raises UserError if any of it cannot be read."""
-    side = Side([], [])
-    found = [
-        (given, manifest)
-        for given in find_inputs([path], exclude)
-        for manifest in _manifests(given, side.warnings)
-    ]
-    if not found:
+    warnings: list[str] = []
+    files = Kustomizations()
+    folders = [] if path == STDIN else find_kustomizations([path], exclude)
+    top = path.parent if path.name in KUSTOMIZATION_NAMES else path
+    found: dict[str, list[_Found]] = defaultdict(list)
+    # Folders in a cycle have no root, and building one says so.
+    roots = [*map(Build, files.roots(folders) or folders)]
+    with closing(run_builds(roots, files, builds)) as results:
+        for build, documents, failure, _ in results:
+            if failure:
+                raise UserError(f"{build.folder} cannot be built: {failure}")
+            name = build.folder.relative_to(top).as_posix()
+            origin = f"the build of {build.folder}"
+            found["" if name == "." else name] += (_Found(origin, each) for each in documents)
+    built = {file for folder in folders for file in files.own_needs(Build(folder)).files}
+    for given in find_inputs([path], exclude):
+        if real(given.path) not in built:
+            for each in _manifests(given, warnings):
+                found[""].append(_Found(given.name, each))
+    if not any(found.values()):
         # Two failed runs of `helm template` must not count as the same.
         raise UserError(f"{Input(path).name} holds no manifest; did what should print it fail?")
+    objects = {name: [*_converted(each, registry, warnings)] for name, each in found.items()}
+    return Side(objects, warnings)
+
+
+def _converted(found: list[_Found], registry: Registry, warnings: list[str]) -> Iterator[Json]:
     # A class's patches and references follow its templates, so one object alone will not do.
-    migrator = Migrator(_NEWEST, [each for _, each in found], True, registry=registry)
-    for given, manifest in found:
+    migrator = Migrator(_NEWEST, [each.manifest for each in found], True, registry=registry)
+    for origin, manifest in found:
         obj, migration = migrator.migrate(manifest)
-        side.objects.append(_as_applied(manifest.value if _is_half_raised(manifest.value) else obj))
+        yield _as_applied(manifest.value if _is_half_raised(manifest.value) else obj)
         for outcome, at, message in migration.problems:
             if outcome is Outcome.LOST:
-                line, column = manifest.locate(at)
-                what = f"{Field.of(at)} is not compared: {message}"
-                side.warnings.append(f"{given.name}:{line}:{column}: warning: {what}")
-    return side
+                what = f"{ObjectId.of(obj)}: {Field.of(at)} is not compared: {message}"
+                warnings.append(f"{origin}: warning: {what}")
 
 
 def _manifests(given: Input, warnings: list[str]) -> Iterator[Document]:
-    if given.path.name in (*KUSTOMIZATION_NAMES, "Chart.yaml"):
-        tool = "helm template" if given.path.name == "Chart.yaml" else "kustomize build"
-        folder = given.path.parent
-        raise UserError(f"{given.name} is a recipe for manifests; compare <({tool} {folder})")
+    if given.path.name == "Chart.yaml":
+        chart = given.path.parent
+        raise UserError(
+            f"{chart} is a Helm chart; compare <(helm template {chart}), or --exclude it"
+        )
     for document in given.documents():
         for part in document.parts():
             if is_manifest(part.value):

@@ -18,8 +18,8 @@ from keelhook.webhooks.model.verdict import Severity
 
 _CANNOT_EDIT = "this document's layout cannot be edited safely, so the file is left as it is"
 _STEPS = (
-    "run `sops decrypt --in-place` on it, convert again, "
-    "and run `sops encrypt --in-place` before you commit"
+    "run `EDITOR='keelhook convert --to VERSION --write' sops edit FILE`, "
+    "which keeps its keys and leaves nothing decrypted"
 )
 
 

@@ -51,6 +51,7 @@ def compare(tmp_path, monkeypatch, capsys):
                 continue
             Path(name).mkdir()
             for file, text in content.items():
+                Path(name, file).parent.mkdir(exist_ok=True)
                 Path(name, file).write_text(text)
         with pytest.raises(SystemExit) as ended:
             main(["compare", "old", "new", *options])
@@ -63,6 +64,26 @@ def test_a_converted_folder_is_the_same(compare):
     new = {"a.yaml": converted(CLASS)[0], "b.yml": converted(WORKERS)[0]}
 
     assert compare(f"{WORKERS}---\n{CLASS}", new) == (0, "no difference in 2 objects\n", "")
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("kustomize_on_path")
+def test_each_overlay_is_built_and_held_to_its_own(compare):
+    def tree(**versions):
+        patch = "[{op: add, path: /spec/template/spec/version, value: %s}]"
+        overlay = (
+            f"resources: [../base]\npatches: [{{target: {{name: workers}}, patch: '{patch}'}}]"
+        )
+        files = {f"{site}/kustomization.yaml": overlay % each for site, each in versions.items()}
+        return files | {"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": WORKERS}
+
+    status, out, _ = compare(tree(a="v1", b="v2", c="v3"), tree(a="v2", b="v1", c="v3"))
+
+    assert status == 1
+    assert [line for line in out.splitlines() if line.endswith("replaces machines")] == [
+        f'{site}: MachineDeployment "edge/workers": spec.template.spec.version: replaces machines'
+        for site in "ab"
+    ]
 
 
 def test_an_export_is_the_same_as_its_file(compare):
@@ -95,6 +116,7 @@ def test_json(compare):
         "same": False,
         "differences": [
             {
+                "build": "",
                 "group": "cluster.x-k8s.io",
                 "kind": "MachineDeployment",
                 "namespace": "edge",
@@ -113,7 +135,9 @@ def test_what_the_newest_version_cannot_hold_is_named(compare):
     status, _, err = compare(f"{WORKERS}  revisionHistoryLimit: 5\n", WORKERS)
 
     assert status == 0
-    assert err.startswith("old:7:3: warning: spec.revisionHistoryLimit is not compared")
+    assert err.startswith(
+        'old: warning: MachineDeployment "edge/workers": spec.revisionHistoryLimit is not compared'
+    )
 
 
 @pytest.mark.parametrize("output", ["text", "json"])
@@ -145,7 +169,7 @@ def test_secrets_are_compared_and_not_shown(compare, body, output):
         ({}, "new holds no manifest"),
         ("a: [", "new:1:5: broken YAML"),
         (f"{WORKERS}---\nError: no such chart\n", "new:8: this has no apiVersion and kind"),
-        ({"kustomization.yaml": "resources: []"}, "compare <(kustomize build new)"),
+        ({"kustomization.yaml": "resources: [https://localhost/a]"}, "new cannot be built: "),
         ({"Chart.yaml": "name: a"}, "compare <(helm template new)"),
     ],
 )

@@ -67,6 +67,15 @@ def test_an_object_on_one_side_only_is_named_even_if_it_has_a_namesake():
     ]
 
 
+def test_an_edit_of_one_namesake_is_one_difference():
+    old, new = (
+        "\n---\n".join(f"{{apiVersion: v1, kind: A, size: {size}}}" for size in sizes)
+        for sizes in ((1, 2, 3), (4, 2, 3))
+    )
+
+    assert lines(old, new) == ['A "": size was 1, and is 4']
+
+
 def test_a_reference_means_the_same_in_either_version():
     scaler = (
         "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, spec: {scaleTargetRef: "

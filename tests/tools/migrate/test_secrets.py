@@ -95,7 +95,7 @@ def test_an_encrypted_file_is_never_edited(text):
     result, [report] = converted(text)
 
     assert result == text
-    assert "convert by hand: SOPS has encrypted this file; run `sops decrypt --in-place`" in report
+    assert "convert by hand: SOPS has encrypted this file; run `EDITOR=" in report
 
 
 def test_an_encrypted_file_with_nothing_to_convert_draws_no_report():
