@@ -70,16 +70,16 @@ def test_a_converted_folder_is_the_same(compare):
 @pytest.mark.usefixtures("kustomize_on_path")
 def test_each_overlay_is_built_and_held_to_its_own(compare):
     def tree(**versions):
-        patch = "[{op: add, path: /spec/template/spec/version, value: %s}]"
+        patch = "- {op: add, path: /spec/template/spec/version, value: %s}"
         overlay = (
             f"resources: [../base]\npatches: [{{target: {{name: workers}}, patch: '{patch}'}}]"
         )
         files = {f"{site}/kustomization.yaml": overlay % each for site, each in versions.items()}
         return files | {"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": WORKERS}
 
-    status, out, _ = compare(tree(a="v1", b="v2", c="v3"), tree(a="v2", b="v1", c="v3"))
+    status, out, err = compare(tree(a="v1", b="v2", c="v3"), tree(a="v2", b="v1", c="v3"))
 
-    assert status == 1
+    assert (status, err) == (1, "")
     assert [line for line in out.splitlines() if line.endswith("replaces machines")] == [
         f'{site}: MachineDeployment "edge/workers": spec.template.spec.version: replaces machines'
         for site in "ab"
