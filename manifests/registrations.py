@@ -5,10 +5,17 @@ import json
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from keelhook.conversion import metal3
+from keelhook.manifests.concerns import concern_of_mutators, concern_of_rules
+from keelhook.manifests.conditions import (
+    MORE_THAN_REMOVING_FINALIZERS,
+    Concern,
+    Write,
+    matters,
+)
 from keelhook.manifests.names import NAME, ServerEndpoint, named
 from keelhook.manifests.served_apis import ServedApis
 from keelhook.objects.kinds import Kind
@@ -33,20 +40,6 @@ PROBE_NAMESPACE = "default"
 
 _SUFFIX = "[0-9a-f]{32}"
 
-# The API server itself rewrites managedFields and generation, and a client may leave out
-# resourceVersion. Any other difference sends the update to Keelhook.
-_ONLY_REMOVES_FINALIZERS = """
-request.operation == 'UPDATE' && has(oldObject.metadata.finalizers)
-&& (!has(object.metadata.finalizers)
-  || (size(object.metadata.finalizers) < size(oldObject.metadata.finalizers)
-    && object.metadata.finalizers.all(f, f in oldObject.metadata.finalizers)))
-&& size(object) == size(oldObject)
-&& object.all(k, k == 'metadata' || (k in oldObject && object[k] == oldObject[k]))
-&& [object.metadata, oldObject.metadata].all(side, side.all(k,
-  k in ['finalizers', 'managedFields', 'generation', 'resourceVersion']
-  || (k in object.metadata && k in oldObject.metadata
-    && object.metadata[k] == oldObject.metadata[k])))
-"""
 _CLIENTS = {
     "old-clients": f"request.requestKind.version == '{metal3.API.old_version}'",
     "new-clients": f"request.requestKind.version != '{metal3.API.old_version}'",
@@ -66,12 +59,6 @@ class Enforcement(NamedTuple):
         return f"{route}-{suffix}" if suffix else route
 
 
-class _Write(NamedTuple):
-    kind: Kind
-    subresource: str
-    operation: str
-
-
 class _CallPolicy(NamedTuple):
     """How the API server calls a webhook. Writes with the same policy share a webhook."""
 
@@ -85,9 +72,13 @@ def guarding_webhooks(
 ) -> list[Json]:
     """Those of the VALIDATING or the MUTATING configuration. They have no address yet."""
     if kind == VALIDATING:
-        judged = _rules(_judged_writes(catalog, settings), served.old_only)
+        writes = set(_judged_writes(catalog, settings))
+        judged = {write: concern_of_rules(write, catalog, served) for write in writes}
         policy = _CallPolicy(fails_open=enforcement.observe, clients="")
-        webhooks = [_webhook("validate", judged, policy), *_conditional_webhooks(catalog, policy)]
+        webhooks = [
+            _webhook("validate", judged, policy, served),
+            *_conditional_webhooks(catalog, policy),
+        ]
     else:
         webhooks = [] if enforcement.observe else list(_mutating_webhooks(catalog, served))
     selector = enforcement.namespace_selector
@@ -162,14 +153,14 @@ def guarded_kinds(catalog: Catalog, settings: Settings) -> set[Kind]:
     return {*(write.kind for write in judged), *mutated}
 
 
-def _conditional_writes(catalog: Catalog) -> dict[_Write, list[str]]:
+def _conditional_writes(catalog: Catalog) -> dict[Write, list[str]]:
     """The writes that are sent only if one of their CEL conditions holds."""
     conditions = defaultdict(list)
     for rule in catalog.rules:
         for target in rule.targets:
             if target.sent_if and not target.registered:
                 for operation in rule.operations:
-                    conditions[_Write(target.kind, "", operation)].append(target.sent_if)
+                    conditions[Write(target.kind, "", operation)].append(target.sent_if)
     return conditions
 
 
@@ -178,35 +169,38 @@ def _conditional_webhooks(catalog: Catalog, policy: _CallPolicy) -> Iterator[Jso
     conditions = _conditional_writes(catalog)
     for kind in dict.fromkeys(write.kind for write in conditions):
         writes = [write for write in conditions if write.kind == kind]
-        any_of = dict.fromkeys(f"({cel})" for write in writes for cel in conditions[write])
-        webhook = _webhook(f"validate-some.{kind.crd_name}", _rules(writes, frozenset()), policy)
-        expression = " ".join(" || ".join(any_of).split())
-        webhook["matchConditions"].insert(0, {"name": "worth-judging", "expression": expression})
-        yield webhook
+        concerns = {write: Concern(conditions=frozenset(conditions[write])) for write in writes}
+        yield _webhook(f"validate-some.{kind.crd_name}", concerns, policy, ServedApis())
 
 
 def _mutating_webhooks(catalog: Catalog, served: ServedApis) -> Iterator[Json]:
     for policy, writes in sorted(_mutated_writes(catalog, served).items()):
         name = "-".join(filter(None, ["mutate", "optional" * policy.fails_open, policy.clients]))
-        writes_events = {"sideEffects": "NoneOnDryRun"}
-        yield _webhook(name, _rules(writes, served.old_only), policy) | writes_events
+        old_client = "" if policy.clients == "old-clients" else _CLIENTS["old-clients"]
+        concerns = {
+            write: concern_of_mutators(write, mutators, served, old_client=old_client)
+            for write, mutators in writes.items()
+        }
+        yield _webhook(name, concerns, policy, served) | {"sideEffects": "NoneOnDryRun"}
 
 
 def _registered_versions(kind: Kind, old_only: Set[Kind]) -> tuple[str, ...]:
     return (metal3.API.old_version,) if kind in old_only else kind.versions
 
 
-def _judged_writes(catalog: Catalog, settings: Settings) -> Iterator[_Write]:
+def _judged_writes(catalog: Catalog, settings: Settings) -> Iterator[Write]:
     for rule in catalog.rules:
         for kind in (target.kind for target in rule.targets if target.registered):
-            yield from (_Write(kind, "", operation) for operation in rule.operations)
+            yield from (Write(kind, "", operation) for operation in rule.operations)
     for kind in settings.configured_kinds:
-        yield from (_Write(kind, "", operation) for operation in (CREATE, UPDATE))
+        yield from (Write(kind, "", operation) for operation in (CREATE, UPDATE))
 
 
-def _mutated_writes(catalog: Catalog, served: ServedApis) -> dict[_CallPolicy, list[_Write]]:
+def _mutated_writes(
+    catalog: Catalog, served: ServedApis
+) -> dict[_CallPolicy, dict[Write, list[Mutator]]]:
     """One call runs every mutator that fits, so each request must match a single webhook."""
-    fitting: defaultdict[_Write, list[Mutator]] = defaultdict(list)
+    fitting: defaultdict[Write, list[Mutator]] = defaultdict(list)
     for mutator in catalog.mutators:
         for kind in mutator.kinds:
             if not _can_act(mutator, kind, served):
@@ -214,12 +208,16 @@ def _mutated_writes(catalog: Catalog, served: ServedApis) -> dict[_CallPolicy, l
             for subresource in mutator.subresources:
                 for operation in mutator.operations:
                     if not subresource or operation == UPDATE:
-                        fitting[_Write(kind, subresource, operation)].append(mutator)
+                        fitting[Write(kind, subresource, operation)].append(mutator)
 
-    by_policy = defaultdict(list)
+    by_policy: defaultdict[_CallPolicy, dict[Write, list[Mutator]]] = defaultdict(dict)
     for write, mutators in fitting.items():
         for policy in _call_policies(mutators):
-            by_policy[policy].append(write)
+            by_policy[policy][write] = [
+                mutator
+                for mutator in mutators
+                if policy.clients != "new-clients" or not mutator.old_clients_only
+            ]
     return by_policy
 
 
@@ -238,7 +236,7 @@ def _call_policies(mutators: Sequence[Mutator]) -> list[_CallPolicy]:
     return [_CallPolicy(old.fails_open, "")] if old.fails_open == new.fails_open else [old, new]
 
 
-def _rules(writes: Iterable[_Write], old_only: Set[Kind]) -> list[Json]:
+def _rules(writes: Iterable[Write], old_only: Set[Kind]) -> list[Json]:
     operations = defaultdict(set)
     for kind, subresource, operation in writes:
         resource = f"{kind.plural}/{subresource}".removesuffix("/")
@@ -259,12 +257,16 @@ def _rules(writes: Iterable[_Write], old_only: Set[Kind]) -> list[Json]:
     ]
 
 
-def _webhook(name: str, rules: list[Json], policy: _CallPolicy) -> Json:
+def _webhook(
+    name: str, concerns: Mapping[Write, Concern], policy: _CallPolicy, served: ServedApis
+) -> Json:
     conditions = {policy.clients: _CLIENTS[policy.clients]} if policy.clients else {}
-    conditions["more-than-removing-finalizers"] = f"!({' '.join(_ONLY_REMOVES_FINALIZERS.split())})"
+    conditions["more-than-removing-finalizers"] = MORE_THAN_REMOVING_FINALIZERS
+    if some_matter := matters(concerns):
+        conditions["worth-judging"] = some_matter
     return {
         "name": name + WEBHOOK_DOMAIN,
-        "rules": rules,
+        "rules": _rules(concerns, served.old_only),
         "matchPolicy": "Equivalent",
         "matchConditions": [{"name": key, "expression": cel} for key, cel in conditions.items()],
         "failurePolicy": "Ignore" if policy.fails_open else "Fail",

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from keelhook.webhooks.model.catalog import Catalog
     from keelhook.webhooks.model.cluster import Cluster, ObjectSet, Reads
     from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
+    from keelhook.webhooks.model.inputs import Inputs
     from keelhook.webhooks.model.rule import Context, Request, Rule, Target
     from keelhook.webhooks.model.settings import Settings
     from keelhook.webhooks.model.verdict import Finding, Severity, Verdict
@@ -30,6 +31,7 @@ _HOMES = {
     "Fault": "webhooks.model.faults",
     "Field": "objects.fields",
     "Finding": "webhooks.model.verdict",
+    "Inputs": "webhooks.model.inputs",
     "Kind": "objects.kinds",
     "Mode": "webhooks.model.faults",
     "NotChecked": "webhooks.model.faults",
@@ -55,6 +57,7 @@ __all__ = [
     "Fault",
     "Field",
     "Finding",
+    "Inputs",
     "Kind",
     "Mode",
     "NotChecked",

@@ -59,16 +59,10 @@ def off(**metadata):
         pytest.param(off() | {"spec": None}, id="spec removed"),
         pytest.param(off() | {"spec": "text"}, id="spec of another type"),
         pytest.param(off() | {"spec": None, "status": {}}, id="one key for another"),
-        pytest.param(off(labels={"rack": "2"}), id="label changed"),
-        pytest.param(off(labels=None), id="labels removed"),
-        pytest.param(off(annotations={"metal3.io/BareMetalHost": "h"}), id="annotation added"),
-        pytest.param(off(generateName="new-"), id="metadata key added"),
-        pytest.param(off(finalizers=["example.com/c"]), id="finalizers swapped"),
-        pytest.param(off(finalizers=[*HOLDS, "example.com/c"]), id="finalizer added"),
-        pytest.param(off(finalizers=HOLDS[::-1]), id="finalizers reordered"),
+        pytest.param(off(annotations={"metal3.io/BareMetalHost": "h"}), id="host added"),
     ],
 )
-def test_no_other_change_rides_along(api, held, patch):
+def test_no_judged_change_rides_along(api, held, patch):
     refusal = refusal_of(api.patch, held, patch)
 
     assert (refusal.code, "failed calling webhook" in refusal.message) == (500, True)

@@ -11,6 +11,7 @@ from keelhook.objects.fields import Field
 from keelhook.objects.kinds import Kind
 from keelhook.webhooks.engine.judging import ViewRules
 from keelhook.webhooks.model.catalog import Catalog
+from keelhook.webhooks.model.inputs import only_removes_finalizers
 from keelhook.webhooks.model.rule import CREATE, UPDATE, Mutator, Request, Rule
 from keelhook.webhooks.model.views import View
 
@@ -38,6 +39,8 @@ class KindRules(Struct, frozen=True):
         return table if table and request.written_version == table.old_version else None
 
     def mutators_for(self, request: Request) -> list[Mutator]:
+        if request.old is not None and only_removes_finalizers(request.object, request.old):
+            return []  # The API server does not send these, and other callers get the same result.
         by_old_client = not self.converter and self.table_if_written_old(request)
         return [
             mutator

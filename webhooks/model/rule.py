@@ -14,6 +14,7 @@ from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ObjectKey, Reads, User, may_read
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.settings import Settings
 from keelhook.webhooks.model.views import View
 
@@ -53,6 +54,11 @@ class Request:
     @property
     def operation(self) -> str:
         return CREATE if self.old is None else UPDATE
+
+    @property
+    def keeps_spec(self) -> bool:
+        """Whether this is an update that leaves the spec as it is stored."""
+        return self.old is not None and self.old.get("spec") == self.object.get("spec")
 
 
 @dataclass(slots=True)
@@ -119,6 +125,9 @@ class Rule(Generic[V]):
     operations: tuple[str, ...] = (CREATE, UPDATE)
     #: Skip an update that leaves the target as it was, without reading the cluster.
     only_when_changed: bool = False
+    #: What it reads of the written object. Without this, every update is sent for it.
+    inputs: Inputs | None = None
+    #: What it reads of other objects.
     reads: tuple[Reads, ...] = ()
     #: Its finding is dropped where another rule has reported the same field.
     defers: bool = False
@@ -192,4 +201,9 @@ class Mutator:
     old_clients_only: bool = False
     #: The only field that it writes. It is not registered where the CRD lacks that field.
     needs_field: Field | None = None
+    #: It acts only on a write that sets or changes one of these, or that meets `sent_if`.
+    #: None has every write sent. So does `old_clients_only`, for those clients.
+    inputs: tuple[Field, ...] | None = None
+    #: CEL that must hold in each served version, and for an object that is not yet validated.
+    sent_if: str = ""
     reads: tuple[Reads, ...] = ()

@@ -3,6 +3,7 @@
 from functools import partial
 
 from keelhook.conversion import METAL3, Registry
+from keelhook.objects.fields import SPEC
 from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import UPDATE, Mutator
 from keelhook.webhooks.old_clients.restoring import keep_v1beta2_fields
@@ -22,7 +23,7 @@ def mutators_for(registry: Registry) -> tuple[Mutator, ...]:
             subresources=("", "status"),
             old_clients_only=True,
         ),
-        Mutator("keep-stored-zeros", keep_zeros, kinds, operations=(UPDATE,)),
+        Mutator("keep-stored-zeros", keep_zeros, kinds, operations=(UPDATE,), inputs=(SPEC,)),
     )
 
 

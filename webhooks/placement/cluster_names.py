@@ -7,6 +7,7 @@ from keelhook.objects.kinds import Kind, kind_named
 from keelhook.objects.paths import Json, key_of
 from keelhook.webhooks.model.cluster import FactsMissing, NoCluster
 from keelhook.webhooks.model.faults import Fault, Mode
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.kinds import METAL3_DATA_TEMPLATE, METAL3_MACHINE_TEMPLATE
 from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View
@@ -115,5 +116,6 @@ RULES = (
         data_templates_are_the_clusters_own,
         (Target(METAL3_MACHINE_TEMPLATE, registered=False),),
         mode=Mode.WARN,
+        inputs=Inputs(()),  # It says nothing at admission.
     ),
 )

@@ -9,17 +9,18 @@ from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE
 
 DOMAIN_LABEL = "infrastructure.cluster.x-k8s.io/failure-domain"
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
+HOST_ANNOTATION = "metal3.io/BareMetalHost"
 REFERENCE = Field.at("spec.dataTemplate")
 
 _CLUSTER = LABELS / CLUSTER_LABEL
 _DOMAIN = LABELS / DOMAIN_LABEL
 _REFERENCE_NAME = REFERENCE / "name"
 _REFERENCE_NAMESPACE = REFERENCE / "namespace"
-_HOST = ANNOTATIONS / "metal3.io/BareMetalHost"
+_HOST = ANNOTATIONS / HOST_ANNOTATION
 _CLONED_FROM_NAME = ANNOTATIONS / "cluster.x-k8s.io/cloned-from-name"
 _CLONED_FROM_KIND = ANNOTATIONS / "cluster.x-k8s.io/cloned-from-groupkind"
 _TEMPLATE_KIND = f"{METAL3_MACHINE_TEMPLATE.name}.{METAL3_MACHINE_TEMPLATE.group}"
-_PAUSED = "cluster.x-k8s.io/paused"
+PAUSED_ANNOTATION = "cluster.x-k8s.io/paused"
 _ASSIGNED_DOMAIN = Field.at("spec.failureDomain")
 _SELECTED_DOMAIN = Field.at("spec.hostSelector.matchLabels") / DOMAIN_LABEL
 _SIGNS_OF_SETTLING = tuple(
@@ -31,6 +32,8 @@ _SIGNS_OF_SETTLING = tuple(
         "metadata.deletionTimestamp",
     )
 )
+#: An update that changes one of these may have the machine placed again.
+FOLLOWED = (REFERENCE, _HOST, _CLONED_FROM_NAME, _CLONED_FROM_KIND, _CLUSTER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +67,7 @@ class Machine:
             selected_domain=text_at(_SELECTED_DOMAIN, obj),
             data_template=text_at(_REFERENCE_NAME, obj),
             data_template_namespace=text_at(_REFERENCE_NAMESPACE, obj),
-            paused=_PAUSED in map_at(ANNOTATIONS, obj),
+            paused=PAUSED_ANNOTATION in map_at(ANNOTATIONS, obj),
             settled=any(sign.read(obj) for sign in _SIGNS_OF_SETTLING),
             cluster=cluster_of(obj),
         )

@@ -305,7 +305,7 @@ class _MachineWrite:
 
     def _annotate(self, key: str, text: str | None) -> None:
         annotations = map_at(ANNOTATIONS, self.obj)
-        if not text:
+        if text is None:
             annotations.pop(key, None)
         elif annotations.get(key) != text:
             self.obj["metadata"]["annotations"] = {**annotations, key: text}

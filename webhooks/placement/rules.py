@@ -14,6 +14,7 @@ from keelhook.webhooks.model.checks import (
 )
 from keelhook.webhooks.model.cluster import FactsMissing, ObjectKey, ReadFailed, Reads, prefetch
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.kinds import (
     BARE_METAL_HOST,
     METAL3_DATA_TEMPLATE,
@@ -24,7 +25,7 @@ from keelhook.webhooks.model.selectors import label_value_faults
 from keelhook.webhooks.model.wording import nearest, quote
 from keelhook.webhooks.placement.class_patches import templates_with_patched_default
 from keelhook.webhooks.placement.entries import CLUSTER_NAME, LONGEST_NAME, Mapping
-from keelhook.webhooks.placement.machine import DOMAIN_LABEL, cluster_of
+from keelhook.webhooks.placement.machine import CLUSTER_LABEL, DOMAIN_LABEL, cluster_of
 from keelhook.webhooks.placement.mapping import (
     AS_ANNOTATION,
     AS_FIELD,
@@ -294,7 +295,10 @@ def _meaning(mapping: Mapping) -> set[tuple[str, str]]:
     return {(entry.failure_domain, entry.name) for entry in mapping.entries}
 
 
-_rule = partial(Rule, view=MappedTemplate, targets=(Target(METAL3_MACHINE_TEMPLATE),))
+_INPUTS = Inputs((AS_FIELD, AS_ANNOTATION, DEFAULT, LABELS / CLUSTER_LABEL))
+_rule = partial(
+    Rule, view=MappedTemplate, targets=(Target(METAL3_MACHINE_TEMPLATE),), inputs=_INPUTS
+)
 _warning = partial(_rule, mode=Mode.WARN)
 _TEMPLATES = Reads(METAL3_DATA_TEMPLATE, watch=True, metadata_only=True, fields=())
 _HOSTS = Reads(BARE_METAL_HOST, watch=True, metadata_only=True, fields=(LABELS / DOMAIN_LABEL,))

@@ -13,6 +13,7 @@ from keelhook.webhooks.model.checks import (
     namespace_is_known,
 )
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.kinds import METAL3_MACHINE_TEMPLATE
 from keelhook.webhooks.model.rule import UPDATE, Context, Rule, Target
 from keelhook.webhooks.model.views import Reference, View
@@ -120,12 +121,14 @@ RULES = (
         View,
         templates_stay_in_namespace,
         (Target(CLUSTER_CLASS, SPEC), Target(CLUSTER, _TOPOLOGY)),
+        inputs=Inputs(_TEMPLATES.holders),
     ),
     Rule(
         "class-namespace",
         Topology,
         class_comes_from_allowed_namespace,
         (Target(CLUSTER, _TOPOLOGY),),
+        inputs=Inputs(tuple(map(Field.at, ("classRef", "class", "classNamespace")))),
     ),
     Rule(
         "machine-template-edited",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from keelhook.objects.fields import SPEC
 from keelhook.objects.kinds import Kind, kind_named
 from keelhook.webhooks.model.faults import Fault, NotChecked
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.rules.cluster_api.cluster_classes import CLUSTER
@@ -52,5 +53,6 @@ RULES = (
         View,
         references_stay_in_namespace,
         tuple(Target(kind, SPEC, registered=kind == CLUSTER) for kind in _REFERENCES),
+        inputs=Inputs(tuple(field for each in _REFERENCES.values() for field in each.holders)),
     ),
 )

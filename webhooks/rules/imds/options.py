@@ -7,6 +7,7 @@ from keelhook.objects.fields import ROOT, Field, text_at
 from keelhook.objects.paths import Json
 from keelhook.objects.variables import holds_variable
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.rule import CREATE, Context, Mutator, Notice, Rule, Target
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import either, nearest, quote
@@ -260,18 +261,27 @@ def require_tokens_on_new_machines(machine: Json, context: Context) -> Iterator[
 _BLOCKS = tuple(Target(holder.kind, holder.block) for holder in HOLDERS.values())
 _OBJECTS = tuple(Target(holder.kind) for holder in HOLDERS.values())
 _HYPERSHIFT_BLOCK = tuple(target for target in _BLOCKS if target.kind is OPENSHIFT_NODE_CLASS)
+_ANY_BLOCK = Inputs(
+    tuple(
+        Field(holder.block.segments[:-1]) / name
+        for holder in HOLDERS.values()
+        for name in BLOCK_NAMES
+    )
+)
+# An update that takes a fault's excuse away is refused.
+_WITH_EXCUSE = Inputs(elsewhere=(_PROVIDER_ID,))
 
 # The keys differ by kind, so these rules read the block through its dialect, not through a view.
 RULES = (
     Rule("imds-values", View, values_are_supported, _BLOCKS),
     Rule("imds-hop-limit", View, hop_limit_is_in_range, _BLOCKS),
     Rule("imds-empty-block", View, block_is_not_empty, _HYPERSHIFT_BLOCK),
-    Rule("imds-keys", View, keys_are_the_kinds_own, _OBJECTS),
+    Rule("imds-keys", View, keys_are_the_kinds_own, _OBJECTS, inputs=_ANY_BLOCK),
     Rule("imds-optional-tokens", View, tokens_are_not_optional, _BLOCKS, mode=Mode.WARN),
     Rule("imds-many-hops", View, hops_end_at_pods, _BLOCKS, mode=Mode.WARN),
     Rule("imds-disabled-endpoint", View, disabled_endpoint_stands_alone, _BLOCKS, mode=Mode.WARN),
-    Rule(_TOKEN_POLICY, View, tokens_follow_policy, _BLOCKS),
-    Rule("imds-policy-hops", View, hops_follow_policy, _BLOCKS),
+    Rule(_TOKEN_POLICY, View, tokens_follow_policy, _BLOCKS, inputs=_WITH_EXCUSE),
+    Rule("imds-policy-hops", View, hops_follow_policy, _BLOCKS, inputs=_WITH_EXCUSE),
 )
 
 MUTATORS = (

@@ -53,9 +53,12 @@ def endpoint_host_stands_alone(spec: ClusterSpec, context: Context) -> Iterator[
 
 
 def default_cluster(cluster: Json, context: Context) -> None:
-    """Gives a Metal3Cluster CAPM3's defaults: port 6443, and no cloud provider."""
+    """Gives a Metal3Cluster CAPM3's defaults: port 6443, and no cloud provider.
+
+    An update that leaves the spec alone gets none, so that it need not wait for Keelhook.
+    """
     spec = cluster.get("spec")
-    if not isinstance(spec, dict):
+    if not isinstance(spec, dict) or context.request.keeps_spec:
         return
     if spec.get("cloudProviderEnabled") is None:
         spec["cloudProviderEnabled"] = False
@@ -71,4 +74,4 @@ RULES = (
     Rule("metal3-endpoint-host", ClusterSpec, endpoint_host_stands_alone, CLUSTER_SPECS),
 )
 
-MUTATORS = (Mutator("metal3-cluster-defaults", default_cluster, (METAL3_CLUSTER,)),)
+MUTATORS = (Mutator("metal3-cluster-defaults", default_cluster, (METAL3_CLUSTER,), inputs=(SPEC,)),)

@@ -8,6 +8,7 @@ from keelhook.objects.paths import Json
 from keelhook.webhooks.model.changes import differs
 from keelhook.webhooks.model.checks import stays_in_namespace, variable_in
 from keelhook.webhooks.model.faults import Fault, NotChecked, Reason
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.kinds import METAL3_DATA, METAL3_DATA_CLAIM, METAL3_DATA_TEMPLATE
 from keelhook.webhooks.model.rule import CREATE, UPDATE, Context, Mutator, Rule, Target
 from keelhook.webhooks.model.views import Reference, View
@@ -22,6 +23,9 @@ from keelhook.webhooks.rules.metal3.data_template import (
 _INDEX = SPEC / "index"
 _TEMPLATE_NAME = SPEC / "template" / "name"
 _HOST_INTERFACES = Field.at("metaData.fromHostInterfaces")
+_SPEC = Inputs((SPEC,))
+_LACKS_AN_INDEX = """has(object.spec) && type(object.spec) == map
+&& (!has(object.spec.index) || object.spec.index == null)"""
 
 _FIXED_FIELDS = {
     METAL3_DATA_TEMPLATE.name: ("metaData", "networkData"),
@@ -173,7 +177,7 @@ RULES = (
         (Target(METAL3_DATA, ROOT),),
         operations=(CREATE,),
     ),
-    Rule("metal3-data-index", Data, data_has_an_index, (Target(METAL3_DATA),)),
+    Rule("metal3-data-index", Data, data_has_an_index, (Target(METAL3_DATA),), inputs=_SPEC),
     Rule(
         "metal3-claim-template",
         Reference,
@@ -186,7 +190,16 @@ RULES = (
         rendered_inputs_are_fixed,
         (Target(METAL3_DATA_TEMPLATE), Target(METAL3_DATA), Target(METAL3_DATA_CLAIM)),
         operations=(UPDATE,),
+        inputs=_SPEC,
     ),
 )
 
-MUTATORS = (Mutator("metal3-data-defaults", restore_zero_index, (METAL3_DATA,)),)
+MUTATORS = (
+    Mutator(
+        "metal3-data-defaults",
+        restore_zero_index,
+        (METAL3_DATA,),
+        inputs=(),
+        sent_if=_LACKS_AN_INDEX,
+    ),
+)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import cache
 
 from keelhook.conversion import METAL3, Table
-from keelhook.objects.fields import Field, in_any_order
+from keelhook.objects.fields import SPEC, Field, in_any_order
 from keelhook.objects.paths import Json, Names, Path, pattern_of, value_at
 from keelhook.webhooks.model.faults import Fault, Mode
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.version_limits import limit_faults
@@ -28,7 +29,7 @@ def v1beta2_would_accept_it(view: View, context: Context) -> Iterator[Fault]:
     # A stored v1beta2 object was not checked either, if its writer used v1beta1.
     if not (is_old or request.stored):
         return
-    if request.old is not None and request.old.get("spec") == request.object.get("spec"):
+    if request.keeps_spec:
         return
     table = _TABLES[request.kind]
     for fault in limit_faults(table, request.object):
@@ -59,5 +60,6 @@ RULES = (
         tuple(map(Target, METAL3_KINDS)),
         mode=Mode.WARN,
         defers=True,
+        inputs=Inputs((SPEC,)),
     ),
 )

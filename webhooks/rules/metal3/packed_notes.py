@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from keelhook.conversion import notes
 from keelhook.objects.fields import ANNOTATIONS
 from keelhook.webhooks.model.faults import Fault, Reason
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.views import View
@@ -66,5 +67,6 @@ RULES = (
         View,
         packed_notes_fit_their_fields,
         tuple(Target(kind) for kind in METAL3_KINDS),
+        inputs=Inputs((_PACK,)),
     ),
 )

@@ -86,7 +86,7 @@ def _short_v1beta1_timeout(context: Context, spec: Field) -> str | None:
 def default_strategy(template: Json, context: Context) -> None:
     """Gives a template's strategy CAPM3's defaults: Reboot, 600 seconds, at least one attempt."""
     strategy = (TEMPLATE_SPEC / _STRATEGY).read(template)
-    if not isinstance(strategy, dict):
+    if not isinstance(strategy, dict) or context.request.keeps_spec:
         return
     if strategy.get("type") in (None, ""):
         strategy["type"] = _REBOOT
@@ -117,5 +117,10 @@ RULES = (
 )
 
 MUTATORS = (
-    Mutator("metal3-remediation-defaults", default_strategy, (METAL3_REMEDIATION_TEMPLATE,)),
+    Mutator(
+        "metal3-remediation-defaults",
+        default_strategy,
+        (METAL3_REMEDIATION_TEMPLATE,),
+        inputs=(SPEC,),
+    ),
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from keelhook.objects.fields import METADATA, ROOT, Field
 from keelhook.webhooks.model.faults import Fault
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.wording import quote
 from keelhook.webhooks.rules.moves import tolerated_in_a_move
@@ -37,5 +38,6 @@ RULES = (
             Target(AWS_ROLE, Field.at("spec.sourceIdentityRef")),
             Target(AWS_CONTROLLER, METADATA),
         ),
+        inputs=Inputs(tuple(map(Field.at, ("kind", "type", "name", "namespace")))),
     ),
 )

@@ -27,6 +27,8 @@ class LocalReferences:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._patterns: tuple[Names, ...] = tuple(map(split, paths))
+        #: The target's own fields under which they stand.
+        self.holders = tuple({Field(pattern[:1]): None for pattern in self._patterns})
 
     def faults(self, context: Context) -> Iterator[Fault | NotChecked]:
         for path, reference in find(context.part, *self._patterns):
