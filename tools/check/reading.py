@@ -7,11 +7,13 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from keelhook.objects.documents.document import Document, is_manifest
 from keelhook.objects.documents.reader import ReadError, Source, read_source
 from keelhook.objects.documents.sources import Input, chart_of
+from keelhook.objects.fields import API_VERSION, KIND, text_at
+from keelhook.objects.kinds import split_api_version
 from keelhook.tools.check import encrypted
 from keelhook.tools.check.places import place_in
 from keelhook.tools.files import sops
@@ -76,7 +78,7 @@ class ManifestReader:
             self._unreadable(error, place)
             return []
         parts = (part for document in documents for part in document.parts())
-        found = [part for part in parts if self.kinds.is_meant_as_manifest(part.value)]
+        found = [part for part in parts if self._is_meant_as_manifest(part.value)]
         if found and filled:
             self.problems += _variable_problems(given.name, filled)
         if not found and given.named and not self.allow_empty:
@@ -121,6 +123,17 @@ class ManifestReader:
         self.problems += (
             ReportedFinding(NO_MANIFEST, severity, message, place=Place(name))
             for name in self._empty
+        )
+
+    def _is_meant_as_manifest(self, value: Any) -> bool:
+        """Also true for an object of ours that lacks its apiVersion or its kind."""
+        if is_manifest(value):
+            return True
+        # References, Helm values and kustomize's field specs name kinds too.
+        has_body = isinstance(value, dict) and ("metadata" in value or "spec" in value)
+        return has_body and (
+            self.kinds.named(text_at(KIND, value)) is not None
+            or split_api_version(text_at(API_VERSION, value))[0] in self.kinds.groups
         )
 
     def _unreadable(self, error: ReadError, place: Place) -> None:

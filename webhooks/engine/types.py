@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from keelhook.objects.documents.document import is_manifest
 from keelhook.objects.fields import API_VERSION, KIND, text_at
-from keelhook.objects.kinds import Kind, split_api_version
+from keelhook.objects.kinds import Kind
 from keelhook.webhooks.model.faults import Fault, NotChecked
 from keelhook.webhooks.model.rule import Request
 from keelhook.webhooks.model.wording import quote
@@ -21,22 +20,14 @@ def _folded(name: str) -> str:
 class KnownKinds:
     def __init__(self, kinds: Iterable[Kind]) -> None:
         self._by_name = {_folded(kind.name): kind for kind in kinds}
-        self._groups = {kind.group for kind in self._by_name.values()} - {""}
+        self.groups = {kind.group for kind in self._by_name.values()} - {""}
 
-    def is_meant_as_manifest(self, value: Any) -> bool:
-        """Also true for an object of ours that lacks its apiVersion or its kind."""
-        if is_manifest(value):
-            return True
-        # References, Helm values and kustomize's field specs name kinds too.
-        has_body = isinstance(value, dict) and ("metadata" in value or "spec" in value)
-        return has_body and (
-            _folded(text_at(KIND, value)) in self._by_name
-            or split_api_version(text_at(API_VERSION, value))[0] in self._groups
-        )
+    def named(self, name: str) -> Kind | None:
+        return self._by_name.get(_folded(name))
 
     def faults(self, request: Request) -> Iterator[Fault | NotChecked]:
         """Why no rule applies, if the object was meant to be of a kind of ours."""
-        kind = self._by_name.get(_folded(text_at(KIND, request.object)))
+        kind = self.named(text_at(KIND, request.object))
         if not is_manifest(request.object):
             field = API_VERSION if kind else KIND
             fix = f"add it, such as {quote(kind.api_version())}" if kind else "add it"
