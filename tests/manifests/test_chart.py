@@ -17,6 +17,7 @@ from keelhook.manifests.records import InstallRecord
 from keelhook.objects.errors import UserError
 from keelhook.webhooks.model.settings import Settings
 from tests.manifests.programs import CHART, program
+from tests.support.commands import keelhook
 from tests.support.shared import ROOT
 
 EXTRA_KIND = {"group": "acme.test", "kind": "AcmeCluster", "plural": "acmes", "versions": ["v1"]}
@@ -242,3 +243,18 @@ def test_the_values_schema_knows_every_section_of_the_configuration():
     assert set(schema["definitions"]["configuration"]["properties"]) == {
         field.alias for field in Settings.model_fields.values()
     }
+
+
+@pytest.mark.parametrize("source", ["chart", "base"])
+def test_a_replica_with_no_token_does_not_serve_unchecked(source, monkeypatch):
+    """With no cluster, every rule that needs one would say "not checked" and admit the write."""
+    base = (ROOT / "manifests" / "base" / "keelhook.yaml").read_text()
+    objects = rendered({}) if source == "chart" else by_name(yaml.safe_load_all(base))
+    (container,) = objects["Deployment", "keelhook"]["spec"]["template"]["spec"]["containers"]
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    for variable in container["env"]:
+        monkeypatch.setenv(variable["name"], variable.get("value", "keelhook-system"))
+
+    done = keelhook("serve", *container["args"])
+
+    assert (done.returncode, "needs a cluster" in done.stderr) == (2, True), done.stderr

@@ -39,6 +39,13 @@ def test_an_identitys_secret_in_a_file(obj, expected):
     assert [line.partition(f" {SECRET}: ")[0] for line in found] == expected
 
 
+def test_a_writer_with_no_cluster_to_ask_is_not_checked():
+    assert findings(azure_identity("core"), "identity-secret", user="tenant") == [
+        "not-checked spec.clientSecret: not checked: "
+        "there is no API server to ask for the writer's rights"
+    ]
+
+
 def test_a_review_that_fails_refuses_the_identity():
     verdict = validate(azure_identity("core"), cluster=Unreachable([]), user="tenant")
 

@@ -26,7 +26,8 @@ def writer_may_read_secret(secret: Reference, context: Context) -> Iterator[Faul
     The provider reads that Secret with its own rights, so a tenant could otherwise spend another
     tenant's credentials. Keelhook asks the API server whether the writer may `get` the Secret,
     and refuses the write if it gets no answer. A file or a stored object has no writer, so there
-    this only warns. A reference that an update leaves alone is not judged again.
+    this only warns. A server with no cluster says "not checked". A reference that an update leaves
+    alone is not judged again.
     """
     request = context.request
     if not secret.name or secret.namespace in ("", request.namespace):
@@ -41,6 +42,8 @@ def writer_may_read_secret(secret: Reference, context: Context) -> Iterator[Faul
         fix = "name one that you may read, or ask its owner to write this identity"
         message, excuse = f"you may not read {named}; {fix}", ""
     except FactsMissing:
+        if request.user:
+            raise  # There is a writer, but no cluster to ask.
         message = f"this identity lends out {named}; whoever writes it must be allowed to read that"
         excuse = "the writer's rights are not known here"
     value = foreign_object(secret.namespace, secret.name)
