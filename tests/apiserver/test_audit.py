@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 import pytest
 
 from keelhook.objects.documents.reader import read_documents
-from keelhook.tools.report.text import closing
 from tests.support.api import eventually
 from tests.support.commands import keelhook
 from tests.support.stage import CRDS, main_crds
@@ -105,7 +104,10 @@ def test_audit_says_what_it_may_not_read_and_judges_the_rest(tenant_kubeconfig):
     finished = keelhook("audit", f"--kubeconfig={tenant_kubeconfig}", "-naudit-b", "-ojson")
 
     report = json.loads(finished.stdout)
-    problems = [problem["message"].partition(":")[0] for problem in report["problems"]]
+    problems = [
+        problem["message"].removeprefix("not checked: ").partition(":")[0]
+        for problem in report["problems"]
+    ]
     assert (finished.returncode, report["summary"]["findings"]["deny"]) == (2, 2)
     assert f"no permission to list metal3machines.{GROUP}" in problems
     assert f"no permission to list {TEMPLATES}" not in problems
@@ -114,17 +116,14 @@ def test_audit_says_what_it_may_not_read_and_judges_the_rest(tenant_kubeconfig):
     assert {"CRDs", f"metal3machines.{GROUP}"} <= {*unseen}
 
 
-def test_the_summary_says_that_policies_may_not_be_listed(tenant_kubeconfig, tmp_path):
-    report = report_on(tmp_path, TEMPLATE, kubeconfig=tenant_kubeconfig)
-
-    assert "own policies were not checked: validatingadmissionpolicies" in "".join(closing(report))
-
-
 def test_check_says_that_it_may_not_read_a_crd(tenant_kubeconfig, tmp_path):
-    of_fact, of_crd = messages(report_on(tmp_path, TEMPLATE, kubeconfig=tenant_kubeconfig))
+    of_fact, of_crd, of_policies = messages(
+        report_on(tmp_path, TEMPLATE, kubeconfig=tenant_kubeconfig)
+    )
 
     assert of_fact.startswith('not checked: cannot read Metal3DataTemplate "network"')
     assert of_crd.startswith("not checked: its CRD cannot be read: customresourcedefinitions")
+    assert of_policies.startswith("not checked: the cluster's policies cannot be listed: ")
 
 
 def test_a_provider_that_stores_v1beta1_is_read_in_that_version(api, stage):

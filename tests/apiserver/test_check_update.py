@@ -157,8 +157,9 @@ def test_an_object_that_may_not_be_read_is_not_checked(api, control_plane, names
         tmp_path, gadget(""), kubeconfig=kubeconfig, update=True, namespace=namespace
     )
 
-    crd, edit = messages(report)
+    crd, edit, _policies = messages(report)
     assert crd.startswith("not checked: its CRD cannot be read: ")
     assert edit.startswith("not checked: the edit, so the object is judged as a new one: ")
     assert "is forbidden" in edit
+    assert all(entry.fails(strict=False) for entry in report.results[0].entries)
     assert report.without_schema == 1

@@ -10,7 +10,6 @@ from keelhook.tools.check.stored import refusal_as_failed_read
 from keelhook.tools.discovery import Discovery
 from keelhook.tools.report.model import UNREADABLE, ReportedFinding
 from keelhook.webhooks.model.cluster import ReadFailed
-from keelhook.webhooks.model.verdict import Severity
 
 
 def kinds_under_policy(
@@ -25,7 +24,7 @@ def kinds_under_policy(
                 served = discovery.kinds(group)
         except ReadFailed as error:
             message = f"cannot find the kinds of {group}, which a policy names: {error}"
-            problems.append(ReportedFinding(UNREADABLE, Severity.NOT_CHECKED, message))
+            problems.append(ReportedFinding.unchecked(UNREADABLE, message, fails=True))
             continue
         for kind in served.values():
             if naming := [rule for rule in rules if names_resource(rule, group, kind.plural)]:

@@ -20,6 +20,7 @@ from keelhook.tools.check.crds import Crds
 from keelhook.tools.check.facts import Remembered
 from keelhook.tools.check.policies.validator import PolicyValidator
 from keelhook.tools.check.policy_check import PolicyLoader
+from keelhook.tools.check.unchecked import failed_read_as_unchecked
 from keelhook.tools.discovery import Discovery
 from keelhook.tools.report.model import (
     UNREADABLE,
@@ -85,8 +86,8 @@ class Audit:
         if self._namespace and lacks_namespace(self._cluster, self._namespace):
             raise UserError(f"the cluster has no namespace {quote(self._namespace)}")
         discovery = self._discovery
-        kinds = self._load_policies(policies, discovery) | self._to_move | self._with_rules
-        for _, wanted in sorted(kinds.items()):
+        under_policy = self._load_policies(policies, discovery)
+        for _, wanted in sorted((under_policy | self._to_move | self._with_rules).items()):
             try:
                 served = discovery.find(wanted.group, wanted.name)
                 if served and (served.namespaced or not self._namespace):
@@ -96,9 +97,13 @@ class Audit:
                     raise
                 if error.status == 405:
                     continue  # A wildcard in a policy named a kind that is never stored.
-                excused = error.status == 403 and not self._is_guarded(wanted)
                 message = f"{_cannot(error)} list {wanted.crd_name}: {error}"
-                self._problem(Severity.NOT_CHECKED if excused else Severity.ERROR, message)
+                if error.status != 403 or self._is_guarded(wanted):
+                    self._problem(Severity.ERROR, message)
+                elif wanted.crd_name in under_policy:
+                    self._could_not_run(message)
+                else:
+                    self._problem(Severity.NOT_CHECKED, message)
                 if wanted.crd_name in self._to_move:
                     self._unseen.append(wanted.crd_name)
         self._add_placement_problems()
@@ -156,7 +161,7 @@ class Audit:
                 self._survey.read(self._client, BARE_METAL_HOST, namespace, metadata_only=True)
             except ApiError as error:
                 message = f"{_cannot(error)} list hosts, so placement was not compared: {error}"
-                self._problem(Severity.NOT_CHECKED, message)
+                self._could_not_run(message)
         for gap in self._survey.read_classes(self._client):
             self._problem(Severity.NOT_CHECKED, gap)
         found: defaultdict[tuple[str, str, str], list[ReportedFinding]] = defaultdict(list)
@@ -215,7 +220,7 @@ class Audit:
         if not (verdict.applied or verdict.findings):
             self._report.skipped += 1
             return
-        entries = tuple(map(ReportedFinding.of, verdict.findings))
+        entries = tuple(map(ReportedFinding.of, map(failed_read_as_unchecked, verdict.findings)))
         name, uid = text_at(NAME, obj), text_at(UID, obj)
         result = Result(kind.api_version(version), kind.name, namespace, name, entries, uid=uid)
         self._report.results.append(result)
@@ -230,7 +235,7 @@ class Audit:
         if self._refused_crds:
             first = self._refused_crds[0]
             message = f"{_cannot(first)} read CRDs, so stored versions are missing: {first}"
-            self._problem(Severity.NOT_CHECKED, message)
+            self._could_not_run(message)
             self._unseen.append("CRDs")
         step = "run this again as someone who can read them"
         blockers += (Blocker(BlockerType.NOT_LOOKED_AT, name, step) for name in self._unseen)
@@ -241,6 +246,9 @@ class Audit:
 
     def _problem(self, severity: Severity, message: str) -> None:
         self._report.problems.append(ReportedFinding(UNREADABLE, severity, message))
+
+    def _could_not_run(self, why: str) -> None:
+        self._report.problems.append(ReportedFinding.unchecked(UNREADABLE, why, fails=True))
 
 
 def _reported(problem: SiteFault, mode: Mode) -> ReportedFinding:

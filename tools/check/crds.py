@@ -11,7 +11,7 @@ from keelhook.objects.errors import UserError
 from keelhook.objects.fields import API_VERSION, KIND, NAME, ROOT, SPEC, Field, map_at, text_at
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
-from keelhook.tools.check.groups import seems_a_provider_kind
+from keelhook.tools.check.groups import is_custom_group, seems_a_provider_kind
 from keelhook.tools.check.schema.openapi import Faults, Schema
 from keelhook.tools.check.stored import refusal_as_failed_read
 from keelhook.tools.check.unchecked import CouldNotRun
@@ -59,7 +59,7 @@ class Crds:
         return None if found is None else [(SCHEMA.id, found)]
 
     def could_not_run(self, finding: Finding) -> bool:
-        """Whether this "not checked" stands for a rule of a CRD that Keelhook cannot run."""
+        """Whether this "not checked" stands for a CRD or a CEL rule that cannot be run."""
         why = finding.message.removeprefix("not checked: ")
         return finding.severity is Severity.NOT_CHECKED and why in self._not_run
 
@@ -100,7 +100,8 @@ class Crds:
             if crd is None:
                 return self._unknown_kind(group, kind)
         except ReadFailed as error:
-            return NotChecked(ROOT, f"its CRD cannot be read: {error}")
+            self._not_run.add(why := f"its CRD cannot be read: {error}")
+            return NotChecked(ROOT, why)
         served = _served(crd)
         if version not in served:
             fix = f"use {either(served)}" if served else "its CRD serves no version"
@@ -144,7 +145,7 @@ class _LiveCrds:
     def find(self, group: str, name: str) -> Json | None:
         from keelhook.app.cluster.client import CRD, path_of
 
-        kind = self.kinds(group).get(name)
+        kind = self.kinds(group).get(name) if is_custom_group(group) else None
         with refusal_as_failed_read():
             return None if kind is None else self._client.get(path_of(CRD, kind.crd_name))
 

@@ -15,7 +15,7 @@ from keelhook.tools.check.encrypted import note_encryption
 from keelhook.tools.check.groups import is_custom_group
 from keelhook.tools.check.judge import FileJudge
 from keelhook.tools.check.reading import Manifest
-from keelhook.tools.check.unchecked import NamespaceNeed, failing
+from keelhook.tools.check.unchecked import NamespaceNeed, failed_read_as_unchecked, failing
 from keelhook.webhooks.engine.failures import not_checked
 from keelhook.webhooks.model.cluster import Cluster, FactsMissing, ReadFailed
 from keelhook.webhooks.model.faults import Mode
@@ -47,7 +47,7 @@ class ObjectChecker(Struct, frozen=True):
         """None when nothing applies to the object."""
         document = manifest.document
         request = self.judge.request(document)
-        old, unread = None, ""
+        old, unread = None, None
         under_policy = self._is_under_policy(request)
         # Only a policy judges an edit of a built-in kind, and a Secret is not read in vain.
         edit_matters = under_policy or is_custom_group(request.group)
@@ -55,10 +55,13 @@ class ObjectChecker(Struct, frozen=True):
             try:
                 old = self.stored.find(request)
             except (FactsMissing, ReadFailed) as error:
-                unread = f"the edit, so the object is judged as a new one: {error}"
+                why = f"the edit, so the object is judged as a new one: {error}"
+                unread = not_checked(WELL_FORMED.id, ROOT, why)
+                if isinstance(error, ReadFailed):
+                    unread = failing(unread)
         verdict = self._verdict(document, old, whole=not request.partial)
         if unread and (verdict.applied or under_policy):
-            verdict.findings.append(not_checked(WELL_FORMED.id, ROOT, unread))
+            verdict.findings.append(unread)
         if not verdict.applied and not verdict.findings:
             return None
         self._fail_what_is_undecided(verdict, document, request)
@@ -69,6 +72,7 @@ class ObjectChecker(Struct, frozen=True):
     def _fail_what_is_undecided(
         self, verdict: Verdict, document: Document, request: Request
     ) -> None:
+        verdict.findings = [*map(failed_read_as_unchecked, verdict.findings)]
         if not request.namespace:
             self.namespace_need.add_to(verdict, self.judge, document)
         for index, finding in enumerate(verdict.findings):

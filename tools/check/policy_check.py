@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -59,11 +58,9 @@ class PolicyLoader:
             policies = self._stored(_POLICIES, Policy, problems) | policies
             bindings = self._stored(_BINDINGS, Binding, problems) | bindings
         except ReadFailed as error:
-            # A refusal is no finding, since most tenants could never be rid of it.
             report.policies_not_run = str(error)
-            if getattr(error.__cause__, "status", None) != HTTPStatus.FORBIDDEN:
-                why = f"the cluster's policies cannot be listed: {error}"
-                problems.append(ReportedFinding.unchecked(UNREADABLE, why, fails=True))
+            why = f"the cluster's policies cannot be listed: {error}"
+            problems.append(ReportedFinding.unchecked(UNREADABLE, why, fails=True))
         problems += _unbound(files, policies, bindings)
         if not (policies and bindings):
             return None

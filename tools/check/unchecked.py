@@ -1,8 +1,10 @@
 """Which checks that were not made must fail the run, since its verdict hangs on them.
 
-What only a cluster could answer stays "not checked", and passes.
+What only a cluster could answer stays "not checked", and passes, unless a cluster was asked and
+refused.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -14,7 +16,7 @@ from keelhook.objects.fields import text_at
 from keelhook.objects.variables import holds_variable
 from keelhook.webhooks.engine import Engine
 from keelhook.webhooks.engine.documents import DocumentJudge
-from keelhook.webhooks.engine.failures import not_checked
+from keelhook.webhooks.engine.failures import INTERNAL_ERROR, not_checked
 from keelhook.webhooks.model.checks import NO_NAMESPACE
 from keelhook.webhooks.model.faults import Mode, NotChecked
 from keelhook.webhooks.model.settings import EVERY_RULE
@@ -23,6 +25,8 @@ from keelhook.webhooks.model.verdict import Finding, Severity, Verdict
 ASK_FOR_NAMESPACE = f"{NO_NAMESPACE}; give it with -n"
 #: A file has no writer whose rights could be refused, so in any namespace this rule only warns.
 _ONLY_WARNS_OF_FILES = "identity-secret"
+#: How a ReadFailed begins. A policy's expression passes on only the text of what it lacks.
+_FAILED_READ = re.compile(r"(?:^|: )cannot (?:read|list) ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,18 @@ class CouldNotRun(NotChecked):
 def failing(finding: Finding) -> Finding:
     """Makes an error of a "not checked". `Report.accept_unchecked` undoes that."""
     return replace(finding, severity=Severity.ERROR)
+
+
+def tells_of_failed_read(why: str) -> bool:
+    return _FAILED_READ.search(why) is not None
+
+
+def failed_read_as_unchecked(finding: Finding) -> Finding:
+    """The engine makes an error of a denying rule whose read fails. The user may accept that."""
+    if finding.severity is not Severity.ERROR or finding.message.startswith(INTERNAL_ERROR):
+        return finding
+    why = finding.message.removeprefix("not checked: ")
+    return failing(not_checked(finding.rule, finding.field, why))
 
 
 class NamespaceNeed:

@@ -53,8 +53,6 @@ def closing(report: Report) -> Iterator[str]:
             f"{'it' if count == 1 else 'them'}. Save your cluster's CRDs with "
             "`kubectl get crds -o yaml > crds.yaml`, and add `--crds crds.yaml`."
         )
-    if why := report.policies_not_run:
-        yield printable(f"The cluster's own policies were not checked: {why}")
     if any(entry.is_unchecked and entry.fails(strict=False) for _, entry in report.entries()):
         yield "The verdict hangs on what was not checked. To accept that, add --allow-unchecked."
     yield _summary(report)

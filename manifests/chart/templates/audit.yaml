@@ -31,7 +31,8 @@ spec:
             - name: keelhook
               {{- include "keelhook.container" $ | nindent 14 }}
               command: [keelhook, audit]
-              args: [--apply-reports, --config=/etc/keelhook/config/config.yaml]
+              # Its role ends with Cluster API's kinds, and a policy may name any other.
+              args: [--apply-reports, --allow-unchecked, --config=/etc/keelhook/config/config.yaml]
               volumeMounts:
                 - name: tmp
                   mountPath: /tmp

@@ -9,7 +9,7 @@ from keelhook.tools.check.policies.matching import matched_version, matches, nam
 from keelhook.tools.check.policies.params import Misconfigured, Params
 from keelhook.tools.check.policies.validations import Failure, PolicyProgram
 from keelhook.tools.check.policies.writes import AdmittedWrite
-from keelhook.tools.check.unchecked import ASK_FOR_NAMESPACE, failing
+from keelhook.tools.check.unchecked import ASK_FOR_NAMESPACE, failing, tells_of_failed_read
 from keelhook.webhooks.engine.failures import not_checked
 from keelhook.webhooks.model.cluster import FactsMissing, ReadFailed
 from keelhook.webhooks.model.rule import Request
@@ -104,7 +104,8 @@ def _action(binding: Binding) -> Severity:
 def _unchecked(name: str, action: Severity, failure: Failure) -> Finding:
     finding = not_checked(name, ROOT, failure.message)
     needs_namespace = action is Severity.DENY and failure.message.endswith(ASK_FOR_NAMESPACE)
-    return failing(finding) if failure.could_not_run or needs_namespace else finding
+    could_not_run = failure.could_not_run or tells_of_failed_read(failure.message)
+    return failing(finding) if could_not_run or needs_namespace else finding
 
 
 def _finding(
