@@ -73,6 +73,7 @@ ZEROS = ZeroRule(
     maps_of_blocks=("privateRegistriesConfig.configs", "privateRegistriesConfig.mirrors"),
     empty_lists_hold_blocks=True,
     never_empty=("machineTemplate.metadata",),
+    applies_to_every_write=True,
 )
 
 # Go writes a required string even if it is empty.
@@ -87,7 +88,6 @@ CONFIG_SPEC = (
     ),
     # The provider's own examples misplace these, and the API server pruned them. Any other unknown
     # field passes through, since a later release may have it.
-    Ineffective("agentConfig.version"),
     Ineffective("kubelet"),
     Ineffective("kubeProxy"),
 )
@@ -178,38 +178,38 @@ BOOTSTRAP_TEMPLATE = BOOTSTRAP._replace(
 )
 
 
-def tables(api: Api, kind: str, *steps: Step, v1alpha1: Step) -> tuple[Table, Table]:
-    """The fields of v1alpha1 first become those of v1beta1."""
-    older = api._replace(old_version="v1alpha1")
-    return Table(api, kind, *steps), Table(older, kind, v1alpha1, *steps)
+def tables(
+    api: Api, kind: str, at: str, *steps: Step, v1alpha1: tuple[Step, ...] = (NO_AGENT_VERSION,)
+) -> tuple[Table, Table]:
+    """`at` is where the kind has its configuration. Only v1alpha1 had a version in that."""
+    return (
+        Table(api, kind, Within(at, Ineffective("agentConfig.version")), *steps),
+        Table(api._replace(old_version="v1alpha1"), kind, Within(at, *v1alpha1), *steps),
+    )
 
 
 TABLES = (
-    *tables(
-        BOOTSTRAP,
-        "RKE2Config",
-        Within("spec", *BOOTSTRAP_SPEC),
-        v1alpha1=Within("spec", NO_AGENT_VERSION),
-    ),
+    *tables(BOOTSTRAP, "RKE2Config", "spec", Within("spec", *BOOTSTRAP_SPEC)),
     *tables(
         BOOTSTRAP_TEMPLATE,
         "RKE2ConfigTemplate",
+        "spec.template.spec",
         Fill("spec", {}),
         Within("spec", Fill("template", {}), Within("template", Fill("spec", {}))),
         Within("spec.template.spec", *BOOTSTRAP_SPEC),
-        v1alpha1=Within("spec.template.spec", NO_AGENT_VERSION),
     ),
     *tables(
         CONTROL,
         "RKE2ControlPlane",
+        "spec",
         Within("spec", *CONTROL_PLANE),
-        v1alpha1=Within("spec", *V1ALPHA1_CONTROL_PLANE),
+        v1alpha1=V1ALPHA1_CONTROL_PLANE,
     ),
     *tables(
         CONTROL,
         "RKE2ControlPlaneTemplate",
+        "spec.template.spec",
         Within("spec.template.spec", *CONTROL_PLANE_TEMPLATE),
         *required("spec"),
-        v1alpha1=Within("spec.template.spec", NO_AGENT_VERSION),
     ),
 )

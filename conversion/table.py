@@ -65,7 +65,7 @@ class Table:
         #: The source and the target: going down, then going up.
         self._directions = (api.new_version, api.old_version), (api.old_version, api.new_version)
         self._written, self._steps = steps, Steps(*steps)
-        self._zero_rule, self._outline = api.zeros, outline
+        self.zero_rule, self._outline = api.zeros, outline
         self._upstream_needs = upstream_needs if api.installable else upstream_needs or {}
 
     def convert(
@@ -147,7 +147,7 @@ class Table:
     @cached_property
     def zero_fields(self) -> ZeroField | None:
         """The top of the object, as the API's zero rule sees it."""
-        if self._zero_rule is None:
+        if self.zero_rule is None:
             return None
         lists = [each for each in self._declarations if each.step.item_key is not None]
         keys = {
@@ -161,7 +161,7 @@ class Table:
                 path += (name, 0) if names[:length] in keys and length < len(names) else (name,)
             return str(self._steps.rename(path, going_up=False)[-1])
 
-        return ZeroField(self._zero_rule, (), self._outline, keys, old_name_of)
+        return ZeroField(self.zero_rule, (), self._outline, keys, old_name_of)
 
     def rename_path(self, path: Path, api_version: str) -> Path:
         """A path of the other version, in the field names of `api_version`.

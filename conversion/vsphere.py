@@ -66,10 +66,11 @@ def items(path: str, most: int = 128, *, longest: int | None = None) -> tuple[St
 
 def quantities_of(block: str) -> Step:
     """Go writes both quantities if either is set."""
+    warning = 'give this variable the value as it is stored: as text, and "4Gi" for "4096Mi"'
     return Within(
         block,
-        Canonical("cpu", quantities.canonical),
-        Canonical("memory", quantities.canonical),
+        Canonical("cpu", quantities.canonical, if_variable=warning),
+        Canonical("memory", quantities.canonical, if_variable=warning),
         Fill("cpu", "0", needs_sibling="memory"),
         Fill("memory", "0", needs_sibling="cpu"),
     )

@@ -40,6 +40,8 @@ class ZeroRule:
     empty_lists_hold_blocks: bool = False
     #: The exceptions to that: upstream leaves these as `{}`, which its own schema refuses.
     never_empty: tuple[str, ...] = ()
+    #: The provider's defaulter takes the same zeros out of what is written in the new version.
+    applies_to_every_write: bool = False
     #: Fields that lose their 0 or false, whatever `zeros` says, since only the new version can
     #: tell it from absent. Upstream's annotation says whether the cluster stores it.
     new_pointers: Mapping[str, int | bool] = field(default_factory=dict)

@@ -10,3 +10,7 @@ VARIABLE = re.compile(r"\$\{(?:\w(?:[^{}\r\n]++|\{[^{}\r\n]*+\})*+| ++\w++ *+|#\
 def holds_variable(value: Any) -> bool:
     """Whether this is text with a clusterctl ${VARIABLE} in it."""
     return isinstance(value, str) and VARIABLE.search(value) is not None
+
+
+def is_unclosed_variable(value: Any) -> bool:
+    return isinstance(value, str) and re.fullmatch(r"\$\{\w+", value) is not None

@@ -11,6 +11,7 @@ from keelhook.conversion.shapes import Shape
 from keelhook.conversion.steps.base import ALWAYS, Declaration, Step
 from keelhook.conversion.steps.state import State
 from keelhook.objects.paths import Json, KeyedPath, Names, Path
+from keelhook.objects.variables import holds_variable
 
 #: No schema nests its fields this deep.
 _DEEPEST_FIELD = 24
@@ -167,16 +168,20 @@ class Set(Respell):
 
 
 class Canonical(Step):
-    """A value that Go reads and writes again, such as a duration. Any spelling is valid."""
+    """A value that Go reads and writes again, such as a duration."""
 
-    def __init__(self, name: str, spell: Callable[[Any], str | None]) -> None:
-        """`spell` gives None for what it cannot read, which then stays as it is."""
+    def __init__(
+        self, name: str, spell: Callable[[Any], str | None], *, if_variable: str | None = None
+    ) -> None:
+        """`spell` gives None for what it cannot read. `if_variable` warns where spelling counts."""
         self._name = self.up_trigger = name
-        self._spell = spell
+        self._spell, self._if_variable = spell, if_variable
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
         if (spelled := self._spell(node.get(self._name))) is not None:
             node[self._name] = spelled
+        elif self._if_variable and holds_variable(node.get(self._name)):
+            state.remark((*at, self._name), Impact.WARNING, self._if_variable)
 
     def down(self, node: Json, at: KeyedPath, state: State) -> None:
         pass

@@ -274,6 +274,7 @@ UPDATES = {
         "controlplane.": _CONTROL_PLANES,
         "infrastructure.": _INFRASTRUCTURE,
         "ipam.": {"IPAddress": _FIXED_SPEC, "IPAddressClaim": _FIXED_SPEC},
+        "runtime.": {"ExtensionConfig": KindUpdates(_edits(_MAY_REPLACE, ""))},
     }.items()
     for kind, updates in kinds.items()
 }

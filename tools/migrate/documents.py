@@ -47,8 +47,11 @@ class Migrator:
         """
         tables = registry.towards(target.rpartition("/")[2])
         self._run = run = Migration(target, partial, registry=tables, is_patch=patches)
-        self._engine = engine
-        self._tables = {table.kind: table for table in run.registry}
+        self._engine, self._every_table = engine, registry
+        #: By kind alone, for what names no version that a table has.
+        self._tables: dict[str, list[Table]] = {}
+        for table in run.registry:
+            self._tables.setdefault(table.kind, []).append(table)
         self._kind_names = re.compile(rf"\b(?:{'|'.join(self._tables)})\b")
         documents = list(everything)
         self._file_names = {id(it[0].source): at.name for at, it in (files or {}).items() if it}
@@ -114,8 +117,11 @@ class Migrator:
     def _typed(self, value: Json, at: FieldPath, migration: Migration) -> Json:
         kind, version = value["kind"], value.get("apiVersion")
         name = kind.removesuffix("List")
-        if not (table := migration.registry.find(version, name) or self._tables.get(name)):
+        if name not in self._tables:
+            self._report_other_way_back(value, at, migration)
             return value
+        alike = [each for each in self._tables[name] if str(version).startswith(f"{each.group}/")]
+        table = migration.registry.find(version, name) or (alike or self._tables[name])[0]
         is_object = kind == table.kind and not _BODY.isdisjoint(value)
         if version == migration.source_of(table):
             if is_object:
@@ -127,16 +133,26 @@ class Migrator:
             return {**value, "apiVersion": migration.target_of(table)}
         if version == migration.target_of(table):
             _report_foreign_fields(table, value, at, migration)
-        elif holds_variable(version) or str(version).startswith(f"{table.group}/"):
+        elif holds_variable(version) or alike:
             outcome = Outcome.BY_HAND if is_object or holds_variable(version) else Outcome.WARNING
-            known = f"only {table.old_version} and {table.new_version} are converted"
+            versions = ", ".join(sorted(each.old_version for each in alike or [table]))
+            known = f"only {versions} and {table.new_version} are converted"
             message = f"{quote(version)} is left as it is; {known}"
             migration.report(outcome, (*at, "apiVersion"), message)
         return value
 
+    def _report_other_way_back(self, value: Json, at: FieldPath, migration: Migration) -> None:
+        """For a kind that never had the version which the rest of its API goes back to."""
+        table = self._every_table.find(value.get("apiVersion"), value["kind"])
+        is_new = table and value["apiVersion"] == table.new_api_version
+        if table and is_new and table.old_version < migration.version < table.new_version:
+            fix = f"use --to {table.old_version} to take it back"
+            message = f"this kind has no {migration.version}; {fix}"
+            migration.report(Outcome.WARNING, (*at, "apiVersion"), message)
+
     def _check_text(self, text: str, at: FieldPath, migration: Migration) -> None:
-        for kind in self._kind_names.findall(text) if "/" in text else ():
-            table = self._tables[kind]
+        kinds = dict.fromkeys(self._kind_names.findall(text) if "/" in text else ())
+        for table in (each for kind in kinds for each in self._tables[kind]):
             source = migration.source_of(table)
             if re.search(rf"(?<![\w.]){re.escape(source)}", text):
                 message = f"this text names a {table.api_name} kind and {source}"

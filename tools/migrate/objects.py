@@ -9,7 +9,7 @@ from keelhook.conversion.remarks import NO_PLACE, Impact
 from keelhook.objects.documents.document import FieldPath
 from keelhook.objects.fields import Field
 from keelhook.objects.paths import ABSENT, Json, same, value_at
-from keelhook.objects.variables import holds_variable
+from keelhook.objects.variables import holds_variable, is_unclosed_variable
 from keelhook.tools.migrate.changed_defaults import changed_defaults
 from keelhook.tools.migrate.migration import Migration, Outcome
 from keelhook.webhooks.engine import Engine
@@ -39,7 +39,11 @@ def convert_object(
         where = (*at, *as_written(table, path, obj, converted))
         if where not in told:
             told.add(where)
-            migration.report(Outcome.REFUSED, where, message)
+            if is_unclosed_variable(value_at(converted, path)):
+                # Like any variable, it says nothing about the value that the cluster will get.
+                migration.report(Outcome.WARNING, where, "this variable lacks its closing brace")
+            else:
+                migration.report(Outcome.REFUSED, where, message)
     for fault in () if migration.partial else changed_defaults(converted):
         migration.report(Outcome.WARNING, (*at, *fault.field.path), fault.message)
     return converted
@@ -49,7 +53,9 @@ def convert_fields(obj: Json, at: FieldPath, migration: Migration) -> Json:
     """The object as `/convert` gives it, less notes, and with no variable dropped unread."""
     table = _table_of(obj, migration)
     target = migration.target_of(table)
-    result = table.convert(obj, target, notes=False, partial=migration.is_patch)
+    result = table.convert(
+        obj, target, notes=False, partial=migration.is_patch, known=migration.registry
+    )
     converted = result.object
     for path, impact, message, overridden in result.remarks:
         if overridden is None:
@@ -132,6 +138,12 @@ def as_written(table: Table, path: FieldPath, obj: Json, converted: Json) -> Fie
     if value_at(obj, path) is not ABSENT and path[:1] == ("spec",):
         return path
     written = table.rename_path(path, obj["apiVersion"])
+    if value_at(obj, written) is ABSENT:
+        # The old version may have had two places for it.
+        for old, new in table.moved_fields(converted["apiVersion"]):
+            other = (*old, *path[len(new) :])
+            if path[: len(new)] == new and value_at(obj, old) is not ABSENT and old != new:
+                return written if written[: len(old)] == old else other
     for depth, part in enumerate(written):
         if isinstance(part, int) and isinstance(value_at(obj, written[:depth]), dict):
             name = value_at(converted, (*path[: depth + 1], "name"))

@@ -14,6 +14,7 @@ from keelhook.tools.migrate.classes.assembly import Assembly
 from keelhook.tools.migrate.classes.patches import (
     Attempt,
     FindTemplates,
+    definitions_of,
     report_extensions,
 )
 from keelhook.tools.migrate.classes.slots import Templates, slots_of
@@ -75,17 +76,18 @@ def _pin_until_all_converts(
 
     The API server then converts the template back for the patches, so the class still works.
     """
-    sources = {table.kind: migration.source_of(table) for table in migration.registry}
-    pinned = _kinds_of_unknown_version(obj) & sources.keys()
+    sources = [(migration.source_of(table), table.kind) for table in migration.registry]
+    pinned = _kinds_of_unknown_version(obj) & {kind for _, kind in sources}
     while True:
-        migration.pinned.update((sources[kind], kind) for kind in pinned)
+        migration.pinned.update(each for each in sources if each[1] in pinned)
         attempt = Attempt(obj, migration, find_templates, clusters, pinned)
         attempt.run()
         if not attempt.failures:
             return attempt
         for kind, failures in attempt.failures.items():
             pinned.add(kind)
-            version = sources[kind].partition("/")[2]
+            selector = value_at(obj, (*next(iter(failures))[:5], "selector"))
+            version = selector["apiVersion"].partition("/")[2]
             meanwhile = f"Until then, the class reads each {kind} as {version}"
             for path, why in failures.items():
                 migration.report(Outcome.BY_HAND, (*at, *path), f"{_LEFT}: {why}. {meanwhile}")
@@ -101,15 +103,17 @@ def _kinds_of_unknown_version(obj: Json) -> set[str]:
 
 
 def _with_converted_patches(obj: Json, at: Path, migration: Migration, attempt: Attempt) -> Json:
+    definitions = list(definitions_of(obj, migration))
     for outcome, path, message in dict.fromkeys(attempt.warnings):
         migration.report(outcome, (*at, *path), message)
-    targets = {table.kind: migration.target_of(table) for table in migration.registry}
     # Another class in the same List may have pinned the kind, so this is not left to the caller.
     for slot in slots_of(obj):
-        if slot.kind not in attempt.pinned and migration.table_for(value_at(obj, slot.path)):
-            obj = with_value(obj, (*slot.path, "apiVersion"), targets[slot.kind])
+        table = migration.table_for(value_at(obj, slot.path))
+        if table and slot.kind not in attempt.pinned:
+            obj = with_value(obj, (*slot.path, "apiVersion"), migration.target_of(table))
     if not attempt.variants:
         return obj
+    targets = {it.table.kind: migration.target_of(it.table) for it in definitions}
     assembly = Assembly(attempt.variants, attempt.new_conditions, attempt.moves, targets)
     patches = assembly.patches(items_at(obj, "spec", "patches"))
     migration.moves.update({(*at, *old): (*at, *new) for old, new in assembly.moves.items()})

@@ -97,11 +97,12 @@ class Attempt:
             self._convert_definition(position)
 
     def _copies_for(self, slot: Slot, table: Table) -> list[_Copy]:
-        target = self.migration.target_of(table)
+        """A template's file may be in any version of the kind, whichever the class reads it in."""
+        target, registry = self.migration.target_of(table), self.migration.registry
         return [
-            _Copy(slot, each, History(table.convert(each, target, notes=False).object))
+            _Copy(slot, each, History(registry.convert(each, target, notes=False).object))
             for each in self.find_templates(slot.kind, slot.template_name)
-            if each["apiVersion"] in (table.old_api_version, table.new_api_version)
+            if (own := registry.find(each["apiVersion"], slot.kind)) and own.group == table.group
         ] or [_Copy(slot, None, History(Unread.EXISTENCE))]
 
     def _convert_definition(self, position: int) -> None:

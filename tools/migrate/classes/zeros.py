@@ -17,6 +17,7 @@ from keelhook.tools.migrate.classes.branches import printouts
 from keelhook.tools.migrate.classes.by_hand import ByHand
 from keelhook.tools.migrate.classes.values import ValueConverter, is_argument_list
 from keelhook.tools.migrate.classes.variables import ClusterValues, schema_of
+from keelhook.tools.migrate.differences import differences_in, is_inside_reworked
 from keelhook.tools.migrate.migration import Outcome
 from keelhook.webhooks.model.wording import quote
 
@@ -37,8 +38,8 @@ class ZeroCheck:
     def without_zeros(self, operation: Json) -> Json:
         """The operation, with an `if` round each line that needs one. Raises ByHand."""
         table = self.values.table
-        # RKE2's fields are no pointers, so its webhook takes their zeros out again.
-        if "valueFrom" not in operation or table.kind.startswith("RKE2"):
+        rule = table.zero_rule
+        if "valueFrom" not in operation or (rule and rule.applies_to_every_write):
             return operation
         at = table.rename_path(pointers.parse(operation["path"]), table.old_api_version)
         name, text = (value_at(operation, ("valueFrom", key)) for key in ("variable", "template"))
@@ -104,6 +105,7 @@ class ZeroCheck:
                 if not (is_tested and path == at) and self._is_left_out(path, value):
                     fix = guard if path == at else f"take it out of {origin}"
                     self._hold(f"gets, from {origin},", value, path, fix)
+            self._check_spelling(origin, *given)
         for path, inner in _fields(schema, at):
             if inner.get("type") != "boolean" or not self._is_left_out(path, False):
                 continue
@@ -118,6 +120,22 @@ class ZeroCheck:
                     f"to false in the variable {quote(name)}, or its machines are replaced"
                 )
                 self.values.migration.report(Outcome.WARNING, ("path",), message)
+
+    def _check_spelling(self, origin: str, value: Any, at: Path) -> None:
+        """Conversion also respelt some values that have the same form in both versions."""
+        table, target = self.values.table, self.values.table.new_api_version
+        if not value or value is ABSENT or differences_in(table, at, target):
+            return
+        if is_inside_reworked(table, at, target):
+            return
+        renamed = table.rename_path(at, target)
+        for path, stored, _ in table.convert_field(at, value, target).writes:
+            if path == renamed and stored is not ABSENT and not same(stored, value):
+                raise ByHand(
+                    f"the patch {quote(self.patch_name)} gets {Field.of(at)} from {origin}, and "
+                    "the cluster stores it otherwise, which would replace machines; "
+                    f"write it there as {json.dumps(stored)}"
+                )
 
     def _known_values(
         self, name: str, schema: Any, at: Path

@@ -99,7 +99,8 @@ class Patch:
         own = self.objects.run.table_for(self.place.value)
         if isinstance(self.place.value, dict):
             return self._alone(own)
-        return self._alone(next(iter(self._tables)) if len(self._tables) == 1 else None)
+        kinds = {(table.group, table.kind) for table in self._tables}
+        return self._alone(next(iter(self._tables)) if len(kinds) == 1 else None)
 
     def _write(self, rewritten: Rewritten) -> None:
         self.place.set(rewritten.patch)
