@@ -7,14 +7,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from keelhook.objects.documents.document import Document
-from keelhook.objects.paths import value_at
+from keelhook.objects.documents.document import Document, FieldPath
+from keelhook.objects.documents.reader import ReadError, Source, read_source
+from keelhook.objects.paths import key_of, value_at, walk
 from keelhook.tools.kustomize.gitops import is_gitops_object, patch_entries
 from keelhook.tools.kustomize.kustomizations import Build, real
 from keelhook.tools.migrate.plan import PlannedFile
 from keelhook.tools.report.model import Place
 
 _TEMPLATE_PATCH = ("spec", "templatePatch")
+#: Where a JSON patch of a Flux or Argo CD object may write patches, or the text of one.
+_AROUND_PATCHES = re.compile(r"/spec(?:/(?:template|sources?|patches)\w*(?:/.*)?)?")
 
 
 class _DeliveredPatch(NamedTuple):
@@ -28,6 +31,7 @@ class DeliveredPatches:
     """A patch that needs no edit of its own may still need a field that conversion drops."""
 
     def __init__(self, changed: Mapping[Path, PlannedFile]) -> None:
+        """`changed` is by real path."""
         #: The real paths of those that hold such a patch.
         self.files: set[Path] = set()
         self._patches: list[_DeliveredPatch] = []
@@ -38,23 +42,51 @@ class DeliveredPatches:
                 if "cluster.x-k8s.io/" in obj["apiVersion"]:
                     self._by_kind[obj["kind"]].add(path)
 
-    def add(self, manifest: Document, file: Path) -> None:
-        obj = manifest.value
-        for at in (*patch_entries(obj), _TEMPLATE_PATCH) if is_gitops_object(obj) else ():
-            text = _as_text(value) if isinstance(value := value_at(obj, at), dict | str) else ""
+    def may_be_in(self, text: str) -> bool:
+        """Most files need not be parsed or searched."""
+        return "patch" in text.lower() and any(kind in text for kind in self._by_kind)
+
+    def add(self, document: Document, file: Path) -> None:
+        for at, patch in _patches_in(document.value):
+            text = _as_text(patch)
             if kinds := self._by_kind.keys() & set(re.findall(r"\w+", text)):
-                place = Place(file.as_posix(), *manifest.locate(at))
+                place = Place(file.as_posix(), *document.locate(at))
                 self._patches.append(_DeliveredPatch(place, text, kinds))
                 self.files.add(real(file))
 
     def note_build(self, build: Build) -> None:
-        self._built.update(map(_as_text, build.additions.get("patches", ())))
+        for entry in build.additions.get("patches", ()):
+            self._built.update(map(_as_text, (entry, key_of(entry, "patch"))))
 
     def unbuilt(self) -> Iterator[tuple[Place, set[Path]]]:
         """Each with the changed files that it may apply to."""
         for place, text, kinds in self._patches:
             if text not in self._built:
                 yield place, {path for kind in kinds for path in self._by_kind[kind]}
+
+
+def _patches_in(value: Any) -> Iterator[tuple[FieldPath, Any]]:
+    """Those of a Flux or Argo CD object, and those that a patch gives to such an object."""
+    for at, each in walk(value):
+        if is_gitops_object(each):
+            for inner in (*patch_entries(each), _TEMPLATE_PATCH):
+                if isinstance(patch := value_at(each, inner), dict | str):
+                    yield (*at, *inner), patch
+        elif key_of(each, "op") and _AROUND_PATCHES.fullmatch(pointer := key_of(each, "path")):
+            if pointer.endswith("/patch"):
+                yield at, key_of(each, "value")
+            yield from ((at, it) for _, it in walk(each.get("value")) if key_of(it, "patch"))
+        elif isinstance(each, str) and (
+            at[-1:] == ("patch",) or at[-2:-1] == ("patchesStrategicMerge",)
+        ):
+            yield from ((at, patch) for _, patch in _patches_in(_parsed(each)))
+
+
+def _parsed(text: str) -> list[Any]:
+    try:
+        return [each.value for each in read_source(Source(text))] if "patch" in text else []
+    except ReadError:
+        return []
 
 
 def _as_text(patch: Any) -> str:

@@ -62,6 +62,10 @@ class Proof:
         if not self._changed:
             return
         for file in files.values():
+            if file.given.path != STDIN and self._patches.may_be_in(file.source.text):
+                for document in file.documents:
+                    self._patches.add(document, file.given.path)
+        for file in files.values():
             self._add_deliveries_of(file)
         # Folders in a cycle have no root, so each counts as final, and its failure is told.
         tops = [*(pair.old for pair in self._waiting), *map(Build, self.before.roots(folders))]
@@ -112,7 +116,6 @@ class Proof:
             after = read_source(Source(file.text))
             for old, new in zip(_manifests(file.documents), _manifests(after), strict=True):
                 self._add_deliveries(old.value, new.value, file.given.path, old.line)
-                self._patches.add(old, file.given.path)
 
     def _add_deliveries(self, old: Json, new: Json, file: Path, line: int) -> None:
         sides = deliveries_in(old, file), deliveries_in(new, file)

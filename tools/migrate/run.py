@@ -141,14 +141,13 @@ class _Run:
         return migrator
 
     def hold_for_outsiders(self, proof: Proof) -> None:
-        changed = {path for path, file in self.files.items() if file.is_changed} - {real(STDIN)}
-        folders = set(map(real, self.folders))
-        for path, uses in find_outsiders(changed, self._inputs, folders, proof.before):
-            self.trees.link(path, uses)
-            to_add = os.path.relpath(path.parent if path.name in KUSTOMIZATION_NAMES else path)
-            problem = f"this builds on {self._inputs[min(uses)].name}, but is not in this run"
-            message = f"{problem}; add {quote(to_add)} to the command"
-            self._tell(path, finding(Place(os.path.relpath(path), 0), Outcome.BY_HAND, message))
+        changed = {path: file for path, file in self.files.items() if file.is_changed}
+        changed.pop(real(STDIN), None)
+        in_run = {*self._inputs, *map(real, self.folders)}
+        for outsider in find_outsiders(changed, in_run, proof.before, self._options.exclude):
+            self.trees.link(outsider.file, outsider.uses)
+            place = Place(os.path.relpath(outsider.file), 0)
+            self._tell(outsider.file, finding(place, Outcome.BY_HAND, outsider.message))
 
     def prove(self, proof: Proof, migrator: Migrator) -> None:
         # What a file has drawn, each build of it would draw again.

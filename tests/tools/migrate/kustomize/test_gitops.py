@@ -218,3 +218,72 @@ def test_an_object_and_its_folder_must_be_in_one_run(tree, given, missing):
 
     assert (status, tree.files()) == (1, before)
     assert any(line.endswith(f'add "{missing}" to the command') for line in printed)
+
+
+def flux_overlay(patch):
+    """It gives a Flux object, which has none of its own, the patches for the base."""
+    patches = [{"target": {"kind": "Kustomization"}, "patch": yaml.safe_dump(patch)}]
+    return {
+        "sync/a.yaml": flux("./base"),
+        "sync/kustomization.yaml": "resources: [a.yaml]",
+        "prod/kustomization.yaml": json.dumps({"resources": ["../sync"], "patches": patches}),
+    }
+
+
+def adding(path, value):
+    return flux_overlay([{"op": "add", "path": path, "value": value}])
+
+
+GIVEN_BY_AN_OVERLAY = {
+    "a merge patch": flux_overlay(values(flux("./base", patches=MERGE))[0]),
+    "a list": adding("/spec/patches", ADD),
+    "a patch that needs no edit": adding("/spec/patches", VOLUMES),
+    "an item with no target": adding("/spec/patches/-", {"patch": MERGE[0]["patch"]})
+    | {"sync/a.yaml": flux("./base", patches=[])},
+}
+
+
+@pytest.mark.parametrize("paths", [["."], ["base"], ["base", "sync"]], ids=" ".join)
+@pytest.mark.parametrize("case", GIVEN_BY_AN_OVERLAY)
+def test_a_patch_that_an_overlay_gives_to_a_flux_object_holds_what_it_patches(tree, case, paths):
+    tree.save(BASE | GIVEN_BY_AN_OVERLAY[case])
+    git(tree.folder, "init")
+    before = tree.files()
+
+    status, printed = tree.convert(*paths)
+
+    assert (status, tree.files()) == (1, before)
+    assert any(line.startswith("prod/kustomization.yaml:") for line in printed), printed
+
+
+def test_an_overlay_s_patch_that_holds_in_both_versions_is_proved(tree):
+    replicas = values(operations(KCP, "op: add, path: /spec/replicas, value: 3"))[0]["patches"]
+    tree.save(BASE | adding("/spec/patches", replicas))
+
+    status, printed = tree.convert()
+
+    assert (status, printed[-1]) == (0, "proved 3 builds")
+
+
+@pytest.mark.parametrize("case", UNBUILT)
+def test_such_a_patch_in_the_rest_of_the_repository_holds_it_until_excluded(tree, case):
+    tree.save(BASE | {"sync/a.yaml": UNBUILT[case]})
+    git(tree.folder, "init")
+    before = tree.files()
+
+    status, printed = tree.convert("base")
+
+    assert (status, tree.files()) == (1, before)
+    assert (
+        "sync/a.yaml: convert by hand: this may patch base/cluster.yaml, but is not in this run; "
+        'add "sync/a.yaml" to the command, or --exclude it if it is for other files'
+    ) in printed
+    assert tree.convert("base", exclude=["sync"])[0] == 0
+
+
+def test_an_outside_object_whose_folder_is_known_holds_no_other(tree):
+    other = {"other/a.yaml": BASE["base/cluster.yaml"], "a.yaml": flux("./other", patches=MERGE)}
+    tree.save(BASE | other)
+    git(tree.folder, "init")
+
+    assert tree.convert("base")[0] == 0

@@ -113,6 +113,15 @@ def test_an_overlay_in_the_rest_of_the_repository_holds_its_base(tree, paths, ex
     )
 
 
+def test_an_outside_overlay_that_only_kustomize_can_read_holds_its_base(tree):
+    tree.save_site(f"{FORMAT_PATCH}\n---\nunread: [")
+    git(tree.folder, "init")
+    before = tree.files()
+    assert "qcow2" in tree.build("site")
+
+    assert (tree.convert("base")[0], tree.files()) == (1, before)
+
+
 def test_without_git_the_kustomization_beside_a_file_still_holds_it(tree):
     tree.save(BASE)
 
