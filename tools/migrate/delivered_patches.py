@@ -1,4 +1,4 @@
-"""The patches of Flux and Argo CD objects that name a converted kind, and which go unbuilt."""
+"""The patches of Flux and Argo CD objects that may meet a converted kind, and which go unbuilt."""
 
 import json
 import re
@@ -12,6 +12,7 @@ from keelhook.objects.documents.reader import ReadError, Source, read_source
 from keelhook.objects.paths import key_of, value_at, walk
 from keelhook.tools.kustomize.gitops import is_gitops_object, patch_entries
 from keelhook.tools.kustomize.kustomizations import Build, real
+from keelhook.tools.migrate.kustomize.resources import Resource, Resources, Selector
 from keelhook.tools.migrate.plan import PlannedFile
 from keelhook.tools.report.model import Place
 
@@ -23,7 +24,7 @@ _AROUND_PATCHES = re.compile(r"/spec(?:/(?:template|sources?|patches)\w*(?:/.*)?
 class _DeliveredPatch(NamedTuple):
     place: Place
     text: str
-    #: Those of the converted kinds that it names.
+    #: Those of the converted kinds that it names or selects.
     kinds: set[str]
 
 
@@ -37,19 +38,22 @@ class DeliveredPatches:
         self._patches: list[_DeliveredPatch] = []
         self._built: set[str] = set()
         self._by_kind: dict[str, set[Path]] = defaultdict(set)
+        self._objects = Resources()
         for path, file in changed.items():
-            for obj in (it.value for document in file.documents for it in document.manifests()):
-                if "cluster.x-k8s.io/" in obj["apiVersion"]:
-                    self._by_kind[obj["kind"]].add(path)
+            for each in (it for document in file.documents for it in document.manifests()):
+                if "cluster.x-k8s.io/" in each.value["apiVersion"]:
+                    self._by_kind[each.value["kind"]].add(path)
+                    self._objects.extend([Resource.of(each.value, each)])
 
     def may_be_in(self, text: str) -> bool:
         """Most files need not be parsed or searched."""
-        return "patch" in text.lower() and any(kind in text for kind in self._by_kind)
+        return "patch" in text.lower() and any(it in text for it in ("target", *self._by_kind))
 
     def add(self, document: Document, file: Path) -> None:
         for at, patch in _patches_in(document.value):
             text = _as_text(patch)
-            if kinds := self._by_kind.keys() & set(re.findall(r"\w+", text)):
+            named = self._by_kind.keys() & set(re.findall(r"\w+", text))
+            if kinds := named or self._selected_kinds(value_at(patch, ("target",))):
                 place = Place(file.as_posix(), *document.locate(at))
                 self._patches.append(_DeliveredPatch(place, text, kinds))
                 self.files.add(real(file))
@@ -63,6 +67,13 @@ class DeliveredPatches:
         for place, text, kinds in self._patches:
             if text not in self._built:
                 yield place, {path for kind in kinds for path in self._by_kind[kind]}
+
+    def _selected_kinds(self, target: Any) -> set[str]:
+        """By a name, a label or a pattern, among the objects as they are written."""
+        if not isinstance(target, dict) or key_of(target, "kind").isalnum():
+            return set()
+        keys = self._objects.select(Selector.of(target))
+        return {self._objects[key].value["kind"] for key in keys}
 
 
 def _patches_in(value: Any) -> Iterator[tuple[FieldPath, Any]]:

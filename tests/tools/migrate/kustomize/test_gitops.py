@@ -234,11 +234,19 @@ def adding(path, value):
     return flux_overlay([{"op": "add", "path": path, "value": value}])
 
 
+OWN_TARGET = (
+    MERGE[0]["patch"]
+    .replace("name: any", "name: edge")
+    .replace("kind: Any", f"apiVersion: controlplane.cluster.x-k8s.io/v1beta1\nkind: {KCP}")
+)
 GIVEN_BY_AN_OVERLAY = {
+    "a target that names no kind": adding(
+        "/spec/patches", [VOLUMES[0] | {"target": {"kind": "Kube.*Plane", "name": "edge"}}]
+    ),
     "a merge patch": flux_overlay(values(flux("./base", patches=MERGE))[0]),
     "a list": adding("/spec/patches", ADD),
     "a patch that needs no edit": adding("/spec/patches", VOLUMES),
-    "an item with no target": adding("/spec/patches/-", {"patch": MERGE[0]["patch"]})
+    "an item with no target": adding("/spec/patches/-", {"patch": OWN_TARGET})
     | {"sync/a.yaml": flux("./base", patches=[])},
 }
 
