@@ -1,5 +1,6 @@
 """Reads one side of a comparison, and brings it to the newest version."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from keelhook.conversion import Registry, is_note
 from keelhook.objects.differences import ObjectId
 from keelhook.objects.documents.document import Document, is_manifest
-from keelhook.objects.documents.sources import STDIN, Input, find_inputs
+from keelhook.objects.documents.sources import STDIN, Input, find_inputs, is_excluded
 from keelhook.objects.errors import UserError
 from keelhook.objects.fields import ANNOTATIONS, METADATA, Field, map_at
 from keelhook.objects.paths import Json, key_of, walk
@@ -47,7 +48,8 @@ def read_side(path: Path, registry: Registry, exclude: Sequence[str], builds: Bu
     """Raises UserError if any of it cannot be read."""
     warnings: list[str] = []
     files = Kustomizations()
-    folders = [] if path == STDIN else find_kustomizations([path], exclude)
+    paths = [path] if path == STDIN else _with_linked_folders(path, exclude)
+    folders = [] if path == STDIN else find_kustomizations(paths, exclude)
     top = path.parent if path.name in KUSTOMIZATION_NAMES else path
     found: dict[str, list[_Found]] = defaultdict(list)
     # Folders in a cycle have no root, and building one says so.
@@ -60,7 +62,7 @@ def read_side(path: Path, registry: Registry, exclude: Sequence[str], builds: Bu
             origin = f"the build of {build.folder}"
             found["" if name == "." else name] += (_Found(origin, each) for each in documents)
     built = {file for folder in folders for file in files.own_needs(Build(folder)).files}
-    for given in find_inputs([path], exclude):
+    for given in find_inputs(paths, exclude):
         if real(given.path) not in built:
             for each in _manifests(given, warnings):
                 found[""].append(_Found(given.name, each))
@@ -69,6 +71,20 @@ def read_side(path: Path, registry: Registry, exclude: Sequence[str], builds: Bu
         raise UserError(f"{Input(path).name} holds no manifest; did what should print it fail?")
     objects = {name: [*_converted(each, registry, warnings)] for name, each in found.items()}
     return Side(objects, warnings)
+
+
+def _with_linked_folders(path: Path, exclude: Sequence[str]) -> list[Path]:
+    """A search of a folder follows no link. One that leads back is not followed here either."""
+    found, seen = [path], {real(path)}
+    for top in found:
+        for parent, folders, _ in os.walk(top):
+            inside = (Path(parent, name) for name in sorted(folders) if name[0] != ".")
+            folders[:] = [each.name for each in inside if not is_excluded(each, exclude)]
+            for link in filter(Path.is_symlink, (Path(parent, name) for name in folders)):
+                if real(link) not in seen and not real(path).is_relative_to(real(link)):
+                    seen.add(real(link))
+                    found.append(link)
+    return found
 
 
 def _converted(found: list[_Found], registry: Registry, warnings: list[str]) -> Iterator[Json]:

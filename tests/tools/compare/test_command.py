@@ -86,6 +86,20 @@ def test_each_overlay_is_built_and_held_to_its_own(compare):
     ]
 
 
+def test_a_linked_folder_is_followed(capsys, tmp_path):
+    for side, text in (("old", WORKERS), ("new", WORKERS.replace("1.4", "2.0"))):
+        for folder in (side, f"{side}-site"):
+            (tmp_path / folder).mkdir()
+        (tmp_path / f"{side}-site" / "a.yaml").write_text(text)
+        (tmp_path / side / "site").symlink_to(f"../{side}-site")
+        (tmp_path / f"{side}-site" / "back").symlink_to("..")
+
+    with pytest.raises(SystemExit):
+        main(["compare", str(tmp_path / "old"), str(tmp_path / "new")])
+
+    assert capsys.readouterr().out.endswith("1 difference (replaces machines: 1)\n")
+
+
 def test_an_export_is_the_same_as_its_file(compare):
     export = converted(WORKERS)[0].replace("edge}", "edge, uid: a}") + "status: {replicas: 1}\n"
 
