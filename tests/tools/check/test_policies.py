@@ -275,3 +275,20 @@ def test_neither_serve_nor_a_plain_check_loads_policies_or_cel():
     )
 
     assert python(program, ROOT / "examples/machine.yaml") == "[]\n"
+
+
+@pytest.mark.parametrize(
+    "validation",
+    [
+        "'x'.matches(object.stringData.key)",
+        "{'a': true}[object.stringData.key]",
+        {"expression": "false", "messageExpression": "object.stringData.key"},
+    ],
+)
+def test_a_finding_quotes_no_secret(judge, validation):
+    policies = policy("peek", validation, rules=[rule("secrets", "")], action="Deny")
+
+    report = judge(policies, core("Secret", "one", "edge", stringData={"key": "hunter2("}))
+
+    assert report.exit_status == 1
+    assert "hunter2" not in "".join(render(report, Format.JSON))

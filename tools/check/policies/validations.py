@@ -6,11 +6,16 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
-from keelhook.objects.fields import Field
+from keelhook.objects.fields import KIND, Field, text_at
 from keelhook.tools.check.policies.definitions import Policy, Validation
 from keelhook.tools.check.policies.inputs import PolicyInput, evaluate
 from keelhook.tools.check.policies.reads import reads_of, with_variables
-from keelhook.tools.check.schema.cel.errors import CannotEvaluate, EvaluationError, UnknownInput
+from keelhook.tools.check.schema.cel.errors import (
+    CannotEvaluate,
+    EvaluationError,
+    ExtraMissing,
+    UnknownInput,
+)
 from keelhook.webhooks.model.wording import quote
 
 Inputs = Mapping[str, PolicyInput]
@@ -36,6 +41,11 @@ class Failure:
 def _undecided(label: str, error: CannotEvaluate) -> Failure:
     could_not_run = not isinstance(error, UnknownInput)
     return Failure(f"{label}: {error}", unknown=True, could_not_run=could_not_run)
+
+
+def _holds_secret(inputs: Inputs) -> bool:
+    """The API server shows a message to the writer alone. Ours go to logs and PolicyReports."""
+    return any(text_at(KIND, each.value) == "Secret" for each in inputs.values())
 
 
 class PolicyProgram:
@@ -98,7 +108,7 @@ class PolicyProgram:
         message = (
             validation.message.strip() or f"failed expression: {validation.expression.strip()}"
         )
-        if validation.message_expression:
+        if validation.message_expression and not _holds_secret(inputs):
             with suppress(CannotEvaluate, EvaluationError):
                 value = self._evaluate(validation.message_expression, inputs)
                 text = value.strip() if isinstance(value, str) else ""
@@ -110,7 +120,14 @@ class PolicyProgram:
     def _evaluate(self, source: str, inputs: Inputs) -> Any:
         if source not in self._expanded:
             self._expanded[source] = with_variables(source, self._variables)
-        return evaluate(self._expanded[source], inputs)
+        try:
+            return evaluate(self._expanded[source], inputs)
+        except (UnknownInput, ExtraMissing):
+            raise
+        except (EvaluationError, CannotEvaluate) as error:
+            if _holds_secret(inputs):
+                raise type(error)("the cause is not shown, since it may quote a Secret") from None
+            raise
 
     def _located(self, message: str, source: str, inputs: Inputs) -> Failure:
         """At the deepest field that holds all that the expression reads of the object."""
