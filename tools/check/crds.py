@@ -12,7 +12,7 @@ from keelhook.objects.fields import API_VERSION, KIND, NAME, ROOT, SPEC, Field, 
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
 from keelhook.tools.check.groups import is_custom_group, seems_a_provider_kind
-from keelhook.tools.check.schema.openapi import Faults, Schema
+from keelhook.tools.check.schema.openapi import ROOT_SCHEMA, Faults, Schema
 from keelhook.tools.check.stored import refusal_as_failed_read
 from keelhook.tools.check.unchecked import CouldNotRun
 from keelhook.webhooks.model.cluster import ReadFailed
@@ -150,14 +150,12 @@ class _LiveCrds:
             return None if kind is None else self._client.get(path_of(CRD, kind.crd_name))
 
 
-def _is_crd(obj: Json) -> bool:
-    # Beside CRDs there are often kustomize patches of them, which have no versions.
-    return obj["kind"] == "CustomResourceDefinition" and bool(_served(obj))
-
-
 def _is_whole_crd(obj: Json) -> bool:
-    """A patch that lists versions must not take the place of the real CRD."""
-    return _is_crd(obj) and all("schema" in version for version in _served(obj).values())
+    """Beside CRDs there are often Kustomize patches of them, which would let any object pass."""
+    versions = _served(obj).values() if obj["kind"] == "CustomResourceDefinition" else ()
+    # A cluster may still hold one from before Kubernetes asked for a schema.
+    needs_none = map_at(SPEC, obj).get("preserveUnknownFields") is True
+    return bool(versions) and all(needs_none or map_at(ROOT_SCHEMA, each) for each in versions)
 
 
 def _served(crd: Json) -> dict[str, Json]:
@@ -176,9 +174,10 @@ def _key(crd: Json) -> tuple[str, str]:
 def read_crds(paths: Sequence[Path]) -> list[Json]:
     crds: dict[tuple[str, str], Json] = {}
     for path in paths:
-        found = [*filter(_is_crd, load_objects([path]))]
+        found = [*filter(_is_whole_crd, load_objects([path]))]
         if not found:
-            raise UserError(f"--crds {path}: there is no CustomResourceDefinition in it")
+            lack = "no CustomResourceDefinition with a schema for each served version"
+            raise UserError(f"--crds {path}: there is {lack} in it")
         for crd in found:
             if _served(crds.setdefault(_key(crd), crd)) != _served(crd):
                 name = quote(text_at(NAME, crd))

@@ -1,6 +1,8 @@
 import csv
+import json
 
 import pytest
+import yaml
 
 from keelhook.objects.errors import UserError
 from keelhook.tools.check.run import CheckOptions, check_paths
@@ -106,3 +108,27 @@ def test_public_manifests_get_the_api_servers_recorded_verdicts():
     assert accepted
     assert refused
     assert (refused - denied, accepted & denied) == (set(), set())
+
+
+def crd_with(version, **spec):
+    crd = yaml.safe_load(CRD)
+    served = {"name": crd["spec"]["versions"][0]["name"], "served": True, **version}
+    return json.dumps(crd | {"spec": crd["spec"] | {"versions": [served], **spec}})
+
+
+@pytest.mark.parametrize("version", [{}, {"schema": None}, {"schema": {"openAPIV3Schema": {}}}])
+def test_a_crd_without_a_schema_does_not_pass_every_object(check, version):
+    with pytest.raises(UserError, match="no CustomResourceDefinition with a schema"):
+        check(widget("spec: {}"), crd_with(version))
+
+
+def test_a_crd_from_before_schemas_were_required_takes_any_field(check):
+    assert messages(check(widget("spec: {a: 1}"), crd_with({}, preserveUnknownFields=True))) == []
+
+
+def test_an_empty_enum_allows_any_value(check):
+    schema = {"type": "object", "properties": {"spec": {"type": "string", "enum": []}}}
+
+    assert (
+        messages(check(widget("spec: a"), crd_with({"schema": {"openAPIV3Schema": schema}}))) == []
+    )

@@ -43,6 +43,7 @@ _CEL_RULE = {
     "properties": dict.fromkeys(("rule", "message", "messageExpression", "fieldPath"), _TEXT),
 }
 #: JSON Schema's own, with Kubernetes' additions. Kubernetes allows repeats and empty lists.
+ROOT_SCHEMA = Field.at("schema.openAPIV3Schema")
 _SCHEMA_OF_SCHEMAS = Draft4Validator(
     {
         "type": "object",
@@ -63,7 +64,7 @@ class Schema:
     """One version of one CRD."""
 
     def __init__(self, crd_name: str, version: Json, *, namespaced: bool = True) -> None:
-        schema = map_at(Field.at("schema.openAPIV3Schema"), version)
+        schema = map_at(ROOT_SCHEMA, version)
         if error := next(_SCHEMA_OF_SCHEMAS.iter_errors(schema), None):
             where = Field.of(tuple(error.absolute_path))
             raise UserError(f"the CRD {quote(crd_name)} has a broken schema at {where}")

@@ -164,6 +164,12 @@ def _multiple_of(_: Any, factor: float, value: Any, schema: Json) -> Iterator[Va
         yield ValidationError("")
 
 
+def _enum(validator: Any, allowed: list[Any], value: Any, schema: Any) -> Any:
+    """To the API server, an empty list is no enum."""
+    check: Any = Draft4Validator.VALIDATORS["enum"]
+    return check(validator, allowed, value, schema) if allowed else ()
+
+
 def _unless_null(keyword: str) -> Any:
     """The API server holds a null against its type and its enum alone."""
     check: Any = Draft4Validator.VALIDATORS[keyword]
@@ -173,11 +179,12 @@ def _unless_null(keyword: str) -> Any:
 
 
 # Only what a CRD may use. Above all there is no `$ref`, which could name a URL.
-_STOCK = (*_SIZES, "properties", "additionalProperties", "items", "enum", "minimum", "maximum")
+_STOCK = (*_SIZES, "properties", "additionalProperties", "items", "minimum", "maximum")
 _KEYWORDS: dict[str, Any] = {
     **{keyword: Draft4Validator.VALIDATORS[keyword] for keyword in _STOCK},
     **{keyword: _unless_null(keyword) for keyword in ("allOf", "anyOf", "oneOf", "not")},
     "type": _type,
+    "enum": _enum,
     "required": _required,
     "format": _format,
     "pattern": _pattern,
