@@ -103,6 +103,11 @@ def chart_of(path: Path) -> Path | None:
 
 
 def load_objects(paths: Iterable[Path]) -> list[dict[str, Any]]:
-    """Every Kubernetes object in these files and folders."""
-    documents = (document for given in find_inputs(paths) for document in given.documents())
-    return [found.value for document in documents for found in document.manifests()]
+    """Every Kubernetes object in these files and folders. Raises UserError."""
+    objects = []
+    for given in find_inputs(paths):
+        documents = given.documents()
+        if given.named and not documents:
+            raise UserError(f"{given.name} is empty; did the command that should fill it fail?")
+        objects += [found.value for document in documents for found in document.manifests()]
+    return objects

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -108,7 +108,7 @@ class ManifestReader:
         self.problems.append(ReportedFinding.unchecked(ENCRYPTED, why, Place(file)))
         return None
 
-    def finish(self, *, found_any: bool) -> None:
+    def finish(self, paths: Sequence[Path], *, found_any: bool) -> None:
         """Adds what can be said only when all is read."""
         for chart in self._charts:
             # With a leading ./, a folder cannot be taken for an option or a repository's chart.
@@ -117,7 +117,10 @@ class ManifestReader:
             why = f"this Helm chart's templates are not YAML yet; run `{command}`"
             place = Place((chart / "Chart.yaml").as_posix())
             self.problems.append(ReportedFinding.unchecked(CHART_TEMPLATES, why, place))
-        # With nothing at all to judge, the likely cause is a failed `kustomize build |`.
+        if not (found_any or self.problems or self.allow_empty):
+            self._empty += (path.as_posix() for path in paths if path.is_dir())
+        # With nothing at all to judge, the likely cause is a failed `kustomize build |`, or a
+        # submodule that is not checked out.
         severity = Severity.WARN if found_any else Severity.ERROR
         message = "holds no manifest: no document has an apiVersion and a kind"
         self.problems += (

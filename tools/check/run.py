@@ -114,7 +114,7 @@ def _read(
         if not forest.is_built(given.path):
             as_fragments = options.partial or forest.is_fragment(given.path)
             manifests += reader.read(given, as_fragments=as_fragments)
-    reader.finish(found_any=bool(manifests or forest.built))
+    reader.finish(paths, found_any=bool(manifests or forest.built))
     return manifests, forest
 
 

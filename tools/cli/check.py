@@ -44,7 +44,7 @@ def check(
     partial: PartialOption = False,
     exclude: ExcludeOption = None,
     allow_empty: Annotated[
-        bool, typer.Option("--allow-empty", help="Accept named files that hold no manifest.")
+        bool, typer.Option("--allow-empty", help="Accept inputs that hold no manifest.")
     ] = False,
     update: Annotated[
         bool,

@@ -44,3 +44,10 @@ def test_load_objects_names_a_missing_file():
         load_objects([Path("gone.yaml")])
 
     assert str(raised.value) == "gone.yaml:1:1: cannot be read: No such file or directory"
+
+
+def test_load_objects_does_not_take_a_failed_export_for_an_empty_cluster():
+    Path("export.yaml").write_text("")
+
+    with pytest.raises(UserError, match=r"export\.yaml is empty; did the command"):
+        load_objects([Path("export.yaml")])

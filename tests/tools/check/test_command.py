@@ -20,6 +20,7 @@ def run(tmp_path, monkeypatch, capsys, kustomize_on_path):
     monkeypatch.delenv("FORCE_COLOR", raising=False)
     monkeypatch.delenv("NO_COLOR", raising=False)
     Path("repo").mkdir()
+    Path("submodule").mkdir()
     files = {
         "repo/good.yaml": TEMPLATE,
         "repo/values.yaml": "replicas: 2\n",
@@ -55,6 +56,9 @@ def run(tmp_path, monkeypatch, capsys, kustomize_on_path):
         ("repo/values.yaml repo/good.yaml", 0),
         ("repo/values.yaml repo/good.yaml --strict", 1),
         ("-", 2),
+        ("submodule", 2),
+        ("submodule --allow-empty", 0),
+        ("submodule repo", 0),
         ("repo --crds repo", 2),
         ("repo --config gone.yaml", 2),
     ],
