@@ -96,6 +96,17 @@ def test_the_mode_and_the_selector_outlast_the_configurations_but_no_uninstall(a
     assert "enforcing in all namespaces" in cli("status").stdout
 
 
+def test_conversion_that_was_given_up_is_not_remembered(api, cli, server):
+    cli.install(server, "--observe", "--conversion")
+    cli.succeed("uninstall", "--conversion", "--yes")
+    for path in (VALIDATING, MUTATING):
+        api.request("DELETE", path)
+
+    cli.install(server)
+
+    assert cli.problems() == []
+
+
 def test_a_selector_limits_the_install_until_it_is_emptied(api, cli, server, namespace):
     inside, outside = (machine(home, "m", data_from="other") for home in (namespace, "default"))
     selector = f"kubernetes.io/metadata.name in ({namespace},absent),!exempt"

@@ -144,7 +144,7 @@ class Install:
             endpoint,
             self._enforcement,
             self._settings,
-            conversion=self._options.conversion or old.conversion,
+            conversion=self._converts or old.conversion,
             replaced_selector=old.namespace_selector if old.version == 1 else None,
             authorities=authorities_in(endpoint.ca_bundle) if endpoint.url else None,
         )

@@ -29,7 +29,9 @@ def registered_record(registered: Mapping[str, Json]) -> InstallRecord | None:
 
 
 def remembered_record(client: Client, endpoint: ServerEndpoint) -> InstallRecord | None:
-    return InstallRecord.on(_own_copy(client)) or InstallRecord.on(deployed_copy(client, endpoint))
+    copy = InstallRecord.on(_own_copy(client)) or InstallRecord.on(deployed_copy(client, endpoint))
+    # The CRDs may have been handed back since the copy was made. They tell that themselves.
+    return copy and copy.model_copy(update={"conversion": False})
 
 
 def remember(writer: Writer, record: InstallRecord, endpoint: ServerEndpoint) -> None:
