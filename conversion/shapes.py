@@ -32,7 +32,8 @@ def text_up_to(longest: int) -> Shape:
 
 def one_of(*values: Any) -> Shape:
     # Python holds 0 and False equal; JSON does not.
-    return lambda value: any(type(value) is type(each) and value == each for each in values)
+    typed = [(type(each), each) for each in values]
+    return lambda value: (type(value), value) in typed
 
 
 def list_of(item: Shape) -> Shape:

@@ -86,7 +86,7 @@ class Judge:
         is_deep = isinstance(review, admission_review.DeepReview)
         measure = (is_deep or len(body) > limits.MOST_VALUES) and not request.subresource
         excesses = self._engine.past_limits(request, cluster) if measure else []
-        if any(finding.refuses for finding in excesses):
+        if excesses and any(finding.refuses for finding in excesses):
             verdict = Verdict(excesses)
         elif route == "mutate":
             verdict = self._engine.mutate(request, cluster)

@@ -14,6 +14,7 @@ from keelhook.objects.variables import holds_variable
 #: Far beyond any real object, and well within Python's stack.
 _LONGEST_PATH = 120
 _PARTS = ("spec", "status")
+_CONTAINERS = (dict, list)
 
 
 class OmitZeros(Step):
@@ -52,7 +53,7 @@ class OmitZeros(Step):
     def _omit(self, block: Json, parent: ZeroField, at: KeyedPath, state: State) -> Json:
         result = {}
         for name, written in block.items():
-            is_settled = written and not isinstance(written, dict | list)
+            is_settled = written and not isinstance(written, _CONTAINERS)
             field = None if is_settled else parent.child(name)
             # Server-side apply leaves null for a block that it emptied. Admission has to see that.
             is_emptied = written is None and state.writes_notes and field and field.is_kept
@@ -84,14 +85,15 @@ class OmitZeros(Step):
     def _restore(self, block: Json, parent: ZeroField, at: KeyedPath, state: State) -> Json:
         result = dict(block)
         for name, value in block.items():
-            is_settled = value and not isinstance(value, dict | list)
-            field = None if is_settled else parent.child(name)
-            if field is None or field.is_verbatim:
+            if value and not isinstance(value, _CONTAINERS):
+                continue
+            if (field := parent.child(name)) is None or field.is_verbatim:
                 continue
             here = (*at, field.old_name)
             result[name] = restored = self._inside(value, field, here, state)
-            comes_back = field.is_kept or (restored and field.is_kept_if_emptied)
-            if field.is_zero(value) and not comes_back:
+            if value or field.is_kept or (restored and field.is_kept_if_emptied):
+                continue
+            if field.is_zero(value):
                 state.keep(here, value)
         for name, field in (parent.children or {}).items() if state.incoming else ():
             here = (*at, field.old_name)
