@@ -8,6 +8,8 @@ import platform
 import sys
 import sysconfig
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -20,19 +22,16 @@ from bench import (
     costly,
     cpu,
     instructions,
+    life,
     migration_scaling,
     proof_scaling,
     serving,
+    tables,
     workload,
 )
 from keelhook.objects.errors import UserError
 
-PARTS = ("cpu", "instructions", "serving", "costly", "cluster", "files", "proof")
-TARGETS = {
-    "admission": (1.6, "the floor"),
-    "conversion": (1.6, "the floor"),
-    "placing": (3.0, "a plain create"),
-}
+PARTS = ("life", "cpu", "instructions", "serving", "costly", "cluster", "files", "proof")
 
 
 def loopback_url(url: str) -> str:
@@ -45,11 +44,12 @@ def loopback_url(url: str) -> str:
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
-    parser.add_argument("--rounds", type=int, default=25, help="of the CPU comparison")
+    parser.add_argument("--rounds", type=int, default=11, help="of the CPU comparison")
     parser.add_argument("--sites", type=int, default=proof_scaling.SITES, help="of the proof")
     parser.add_argument("--peer", type=loopback_url, metavar="URL", help="a running webhook")
     parser.add_argument("--peer-pid", type=int, metavar="N", help="the peer's process")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the CPU comparison")
+    parser.add_argument("--page", type=Path, metavar="MD", help="replace this page's tables")
     options = parser.parse_args()
     if (options.peer is None) != (options.peer_pid is None):
         parser.error("--peer and --peer-pid go together")
@@ -60,44 +60,57 @@ def _options() -> argparse.Namespace:
 
 def main() -> None:
     options = _options()
-    peer = (options.peer, options.peer_pid) if options.peer else None
-
     sys.stdout.reconfigure(line_buffering=True)
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    _show(_machine(), options.page)
     # pip compiles what it installs; uv does not, and Python may be forbidden to.
     compileall.compile_dir(sysconfig.get_path("purelib"), quiet=2)
-    for folder in ("app", "certs", "conversion", "manifests", "webhooks"):
+    for folder in ("app", "certs", "conversion", "manifests", "objects", "tools", "webhooks"):
         compileall.compile_dir(workload.ROOT / folder, quiet=1)
-    ratios = {}
     for part in options.only or PARTS:
+        started = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="keelhook-bench-") as scratch:
-            match part:
-                case "cpu":
-                    ratios |= cpu.run(Path(scratch), options.rounds, peer, options.chart)
-                case "instructions":
-                    instructions.run(Path(scratch))
-                case "serving":
-                    serving.run(Path(scratch))
-                case "costly":
-                    costly.run(Path(scratch))
-                case "cluster":
-                    ratios["placing"] = cluster.run(Path(scratch))
-                case "files":
-                    check_scaling.run(Path(scratch))
-                    conversion_scaling.run()
-                    migration_scaling.run(Path(scratch))
-                case "proof":
-                    proof_scaling.run(Path(scratch), options.sites)
-    if ratios:
-        _print_ratios(ratios)
+            for table in _tables(part, Path(scratch), options):
+                _show(table, options.page)
+        print(f"\n{part} took {time.monotonic() - started:.0f} s", file=sys.stderr)
 
 
-def _print_ratios(ratios: dict[str, float]) -> None:
-    print("\nRatios of server CPU")
-    for job, ratio in ratios.items():
-        most, unit = TARGETS[job]
-        missed = "  MISSED" if ratio > most else ""
-        print(f"  {job:<11}{ratio:5.2f} times {unit}; the aim is {most} or less{missed}")
+def _machine() -> str:
+    row = [
+        platform.machine(),
+        platform.python_version(),
+        os.cpu_count(),
+        f"{os.getloadavg()[0]:.1f}",
+    ]
+    return tables.table("Machine | Python | Cores | Load average before the run", [row], words=2)
+
+
+def _show(table: str, page: Path | None) -> None:
+    print(f"\n{table}")
+    if page:
+        tables.put_on_page(page, table)
+
+
+def _tables(part: str, scratch: Path, options: argparse.Namespace) -> Iterator[str]:
+    match part:
+        case "life":
+            yield from life.run(scratch)
+        case "cpu":
+            peer = (options.peer, options.peer_pid) if options.peer else None
+            yield from cpu.run(scratch, options.rounds, peer, options.chart)
+        case "instructions":
+            yield from instructions.run(scratch)
+        case "serving":
+            yield from serving.run(scratch)
+        case "costly":
+            yield from costly.run(scratch)
+        case "cluster":
+            yield from cluster.run(scratch)
+        case "files":
+            yield from check_scaling.run(scratch)
+            yield from migration_scaling.run(scratch)
+            yield from conversion_scaling.run()
+        case "proof":
+            proof_scaling.run(scratch, options.sites)
 
 
 if __name__ == "__main__":

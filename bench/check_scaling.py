@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from bench import tables
 from keelhook.objects.errors import UserError
 
-RUNS = 5
+RUNS = 3
 #: Every tenth document has a fault, so that locating and reporting are measured too.
 FAULTY_EVERY = 10
 
@@ -133,16 +134,14 @@ def measure(path: Path, count: int) -> Cost:
     return Cost(*map(float, figures.split()))
 
 
-def run(scratch: Path) -> None:
-    cases = [("one file", count) for count in (1, 1_000, 5_000, 10_000)]
+def run(scratch: Path) -> Iterator[str]:
+    cases = [("one file", count) for count in (1, 1_000, 10_000)]
     cases += [("one List", 10_000), ("a file each", 10_000)]
-    print(f"\n`keelhook check`: median of {RUNS} runs, or {5 * RUNS} for one (lowest to highest)")
+    rows = []
     for number, (layout, count) in enumerate(cases):
         path = scratch / str(number)
         write(path, layout, count)
         costs = sorted(measure(path, count) for _ in range(RUNS if count > 1 else 5 * RUNS))
         cost = costs[len(costs) // 2]
-        print(
-            f"  {count:>6,} in {layout:<12}{cost.megabytes:4.0f} MB {cost.seconds:6.2f} s "
-            f"({costs[0].seconds:.2f} to {costs[-1].seconds:.2f})"
-        )
+        rows.append([layout, f"{count:,}", f"{cost.seconds:.2f}", f"{cost.megabytes:.0f}"])
+    yield tables.table("Checked in | Documents | Seconds | Peak MB", rows)

@@ -3,14 +3,12 @@
 import itertools
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from prometheus_client.parser import text_string_to_metric_families
-
-from bench import load, workload
+from bench import load, tables, workload
 from keelhook.objects.documents.sources import load_objects
 from keelhook.objects.errors import UserError
 from keelhook.tools.sandbox.control_plane import ControlPlane
@@ -21,10 +19,11 @@ from tests.support.stage import Stage, main_crds
 
 #: Hosts and machines; there are a tenth as many namespaces.
 SIZES = (1_000, 10_000)
-_SAMPLES, _ROUNDS = 200, 11
+_SAMPLES, _ROUNDS = 100, 7
 _RACKS = workload.ROOT / "examples" / "three-racks"
 _DOMAIN = "infrastructure.cluster.x-k8s.io/failure-domain"
 _CALLS = "request_duration_seconds_count"
+_PLAIN, _PLACED = "Create a plain machine", "Create and place a machine"
 _EVENT_SECONDS = 1.0
 _numbers = itertools.count()
 
@@ -37,8 +36,8 @@ class Cost(NamedTuple):
     cpu_ms: float = 0
 
 
-def run(scratch: Path) -> float:
-    """Returns Keelhook's CPU for placing a machine in the largest cluster, in plain creates."""
+def run(scratch: Path) -> Iterator[str]:
+    requests, sizes = [], []
 
     def new_folder() -> Path:
         (folder := scratch / f"keelhook-{next(_numbers)}").mkdir()
@@ -52,17 +51,32 @@ def run(scratch: Path) -> float:
             api.create(obj)
         for had, size in itertools.pairwise((0, *SIZES)):
             _populate(api, range(had, size))
-            print(f"\n{size:,} hosts, {size:,} machines, {size // 10:,} namespaces (medians)")
-            _measure(api, size, None)
+            bare = _measure(api, size, None)
             webhook = stage.start_keelhook()
             try:
-                ratio = _measure(api, size, webhook)
-                print(f"    resident {load.resident_mb(webhook.child.process.pid):.1f} MB")
+                guarded = _measure(api, size, webhook)
+                resident = load.resident_mb(webhook.child.process.pid)
                 removed = keelhook("uninstall", "--kubeconfig", plane.kubeconfig, "--yes")
                 removed.check_returncode()
             finally:
                 webhook.kill()
-    return ratio
+            requests += [_row(what, size, bare[what], guarded[what]) for what in guarded]
+            pairs = zip(guarded[_PLACED], guarded[_PLAIN], strict=True)
+            ratios = [placed.cpu_ms / plain.cpu_ms for placed, plain in pairs]
+            ratio = f"{statistics.median(ratios):.2f} ({tables.spread(ratios)})"
+            sizes.append([f"{size:,}", f"{size // 10:,}", ratio, f"{resident:.1f}"])
+    header = "Request | Hosts and machines | Without Keelhook | With it | Calls to it | Its CPU"
+    yield tables.table(header, sorted(requests, key=lambda row: row[0]))
+    header = (
+        "Hosts | Namespaces | Placing, in plain creates of CPU (lowest to highest) | Resident MB"
+    )
+    yield tables.table(header, sizes, words=0)
+
+
+def _row(what: str, size: int, *sides: list[Cost]) -> list[str]:
+    bare, cost = (Cost(*map(statistics.median, zip(*rounds, strict=True))) for rounds in sides)
+    times = (f"{each.milliseconds:,.1f}" for each in (bare, cost))
+    return [what, f"{size:,}", *times, f"{cost.calls:,.0f}", f"{cost.cpu_ms:,.2f}"]
 
 
 def _example(file: str) -> dict:
@@ -86,7 +100,7 @@ def _populate(api: Api, numbers: range) -> None:
             pass
 
 
-def _measure(api: Api, size: int, webhook: LocalWebhook | None) -> float | None:
+def _measure(api: Api, size: int, webhook: LocalWebhook | None) -> dict[str, list[Cost]]:
     template, machine = _example("4-machine-template.yaml"), _example("5-machines.yaml")
     annotations = {**machine["metadata"]["annotations"], "metal3.io/BareMetalHost": "edge/host-1"}
     made = []
@@ -108,40 +122,37 @@ def _measure(api: Api, size: int, webhook: LocalWebhook | None) -> float | None:
             raise UserError("the list is incomplete")
 
     if webhook is not None:
-        eventually(lambda: _total(webhook, "watch_healthy", kind="BareMetalHost"), 120)
+        eventually(lambda: load.metric(webhook.url, "watch_healthy", kind="BareMetalHost"), 120)
     eventually(lambda: list_machines() is None, 120)
-    print("  with Keelhook" if webhook else "  without Keelhook")
-    _report(f"LIST {size:,} in v1beta1", [_time(list_machines, 3, webhook)])
-    _report("create a mapped template", [_time(create_template, _SAMPLES, webhook)])
-    plain, placed = [], []
+    costs = {
+        "List all machines in v1beta1": [_time(list_machines, 1, webhook)],
+        "Create a mapped template": [_time(create_template, _SAMPLES, webhook)],
+        _PLAIN: [],
+        _PLACED: [],
+    }
     for _ in range(_ROUNDS if webhook else 1):
-        plain.append(_time(create_plain_machine, _SAMPLES, webhook))
-        placed.append(_time(place_machine, _SAMPLES, webhook))
-    _report("create a plain machine", plain)
-    _report("create and place a machine", placed)
+        costs[_PLAIN].append(_time(create_plain_machine, _SAMPLES, webhook))
+        costs[_PLACED].append(_time(place_machine, _SAMPLES, webhook))
     if webhook is not None:
         _expect_events(api, made)
     with ThreadPoolExecutor(4) as pool:
         for _ in pool.map(api.delete, made):
             pass
-    if webhook is None:
-        return None
-    ratios = sorted(one.cpu_ms / other.cpu_ms for one, other in zip(placed, plain, strict=True))
-    ratio = statistics.median(ratios)
-    print(f"    placing is {ratio:.2f} plain creates of CPU ({ratios[0]:.2f} to {ratios[-1]:.2f})")
-    return ratio
+    return costs
 
 
 def _time(job: Callable[[], None], samples: int, webhook: LocalWebhook | None) -> Cost:
     if webhook is None:
         return Cost(_median_ms(job, samples))
     pid = webhook.child.process.pid
-    calls, cpu = _total(webhook, _CALLS), load.cpu_seconds(pid)
+    calls, cpu = load.metric(webhook.url, _CALLS), load.cpu_seconds(pid)
     milliseconds = _median_ms(job, samples)
     # Events are written after the answer, and are part of the cost.
     time.sleep(_EVENT_SECONDS)
     cpu = load.cpu_seconds(pid) - cpu
-    return Cost(milliseconds, (_total(webhook, _CALLS) - calls) / samples, cpu / samples * 1000)
+    return Cost(
+        milliseconds, (load.metric(webhook.url, _CALLS) - calls) / samples, cpu / samples * 1000
+    )
 
 
 def _median_ms(job: Callable[[], None], samples: int) -> float:
@@ -153,12 +164,6 @@ def _median_ms(job: Callable[[], None], samples: int) -> float:
     return statistics.median(took) * 1000
 
 
-def _report(what: str, rounds: list[Cost]) -> None:
-    cost = Cost(*map(statistics.median, zip(*rounds, strict=True)))
-    ours = f"  ({cost.calls:,.0f} calls, {cost.cpu_ms:.2f} ms of Keelhook's CPU)"
-    print(f"    {what:<28}{cost.milliseconds:8.1f} ms{ours if cost.calls else ''}")
-
-
 def _expect_events(api: Api, made: list[dict]) -> None:
     """Placing would look cheaper if its Events were dropped."""
     uids = {obj["metadata"]["uid"] for obj in made}
@@ -166,14 +171,3 @@ def _expect_events(api: Api, made: list[dict]) -> None:
     written = sum(event["involvedObject"]["uid"] in uids for event in events)
     if written != _ROUNDS * _SAMPLES:
         raise UserError(f"{_ROUNDS * _SAMPLES} machines were placed, with {written} Events")
-
-
-def _total(webhook: LocalWebhook, name: str, **labels: str) -> float:
-    with load.client(webhook.url) as http:
-        families = text_string_to_metric_families(http.get("/metrics").text)
-    return sum(
-        sample.value
-        for family in families
-        for sample in family.samples
-        if sample.name == f"keelhook_{name}" and labels.items() <= sample.labels.items()
-    )

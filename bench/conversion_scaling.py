@@ -3,8 +3,10 @@
 import json
 import time
 import tracemalloc
+from collections.abc import Iterator
 from typing import Any
 
+from bench import tables
 from keelhook.conversion import V1BETA1, V1BETA2, convert
 from keelhook.objects.errors import UserError
 
@@ -68,18 +70,16 @@ def measure(obj: dict[str, Any], target: str, repeats: int) -> tuple[float, int]
     return min(rounds), peak
 
 
-def run() -> None:
-    print("\nConverting a data template")
-    print(f"{'scale':>5} {'JSON KiB':>9} {'to':>8} {'CPU ms':>8} {'peak KiB':>9}")
+def run() -> Iterator[str]:
+    rows = []
     for scale in SCALES:
         old = data_template(scale)
         new = convert(old, V1BETA2).object
         if convert(new, V1BETA1).object != old:
             raise UserError(f"the template at {scale}x did not come back")
-        size = len(json.dumps(old)) / 1024
+        rows.append(row := [f"{scale} x", f"{len(json.dumps(old)) / 1024:.1f}"])
         for obj, target in ((old, V1BETA2), (new, V1BETA1)):
             seconds, peak = measure(obj, target, repeats=200 // scale)
-            version = target.rpartition("/")[2]
-            print(
-                f"{scale:>4}x {size:>9.1f} {version:>8} {seconds * 1e3:>8.2f} {peak / 1024:>9.0f}"
-            )
+            row += [f"{seconds * 1e3:.2f}", f"{peak / 1024:.0f}"]
+    header = "Size | JSON, KiB | To v1beta2, ms | Peak KiB | To v1beta1, ms | Peak KiB"
+    yield tables.table(header, rows, words=0)

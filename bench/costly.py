@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from bench import load, workload
+from bench import load, tables, workload
 from keelhook.conversion import V1BETA1, V1BETA2, convert
 from keelhook.tools.sandbox.webhook import LocalWebhook
 from tests.support import costly
@@ -21,13 +21,14 @@ from tests.webhooks.placement.objects import template
 _SECONDS = 4
 
 
-def run(scratch: Path) -> None:
-    print(f"\nBeside costly requests, sent back to back for {_SECONDS} s")
-    print(f"  {'':<52}{'bystander p99':>14}{'loop CPU each':>15}{'peak':>9}  answers")
+def run(scratch: Path) -> Iterator[str]:
+    rows = []
     for number, (name, route, body, at_once) in enumerate(_cases()):
         (folder := scratch / str(number)).mkdir()
         with LocalWebhook(folder) as webhook:
-            print(f"  {name:<52}{_measure(webhook, route, body, at_once)}")
+            rows.append([name, *_measure(webhook, route, body, at_once)])
+    figures = "Bystander's 99th percentile, ms | The server's own CPU for each, ms | Peak MB"
+    yield tables.table(f"Costly requests at once | {figures} | Answers", rows)
 
 
 def _cases() -> Iterator[tuple[str, str, bytes, int]]:
@@ -40,8 +41,8 @@ def _cases() -> Iterator[tuple[str, str, bytes, int]]:
     dense = workload.encode(conversion_review([machine(extra=[{}] * 400_000)], V1BETA1))
     packed = convert(costly.many_faults(10_000), V1BETA1).object
     packed_batch = workload.encode(conversion_review([packed], V1BETA2))
-    yield "nothing", "", b"", 0
-    yield "the most faults that stay on the loop", "/validate", review(template([7] * 550)), 1
+    yield "None", "", b"", 0
+    yield "1 x the most faults that stay on the loop", "/validate", review(template([7] * 550)), 1
     yield "40 x 24 KB of empty mapping entries", "/validate", review(costly.faulty_annotation()), 40
     yield "16 x 1.2 MB of faulty entries", "/validate", review(costly.many_faults(17_000)), 16
     yield "16 x 99,000 wrong types", "/validate", review(template([7] * 99_000)), 16
@@ -50,7 +51,7 @@ def _cases() -> Iterator[tuple[str, str, bytes, int]]:
     yield "4 x a packed note of 10,000 entries, converted", "/convert", packed_batch, 4
 
 
-def _measure(webhook: LocalWebhook, route: str, body: bytes, at_once: int) -> str:
+def _measure(webhook: LocalWebhook, route: str, body: bytes, at_once: int) -> list[str]:
     server = psutil.Process(webhook.child.process.pid)
     over = threading.Event()
     statuses: list[int] = []
@@ -73,9 +74,11 @@ def _measure(webhook: LocalWebhook, route: str, body: bytes, at_once: int) -> st
             over.set()
         for sender in senders:
             sender.result()
-    each = f"{_loop_cpu_ms(webhook, route, body):.1f} ms" if at_once else ""
-    answers = ", ".join(f"{count} x {status}" for status, count in Counter(statuses).items())
-    return f"{p99:11.1f} ms{each:>15}{peak.result():6.0f} MB  {answers}"
+    each = f"{_loop_cpu_ms(webhook, route, body):.1f}" if at_once else ""
+    answers = ", ".join(
+        f"{count} x {status}" for status, count in sorted(Counter(statuses).items())
+    )
+    return [f"{p99:.1f}", each, f"{peak.result():.0f}", answers]
 
 
 def _bystanders_p99_ms(url: str) -> float:

@@ -3,12 +3,13 @@
 import contextlib
 import statistics
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
 
-from bench import chart, load, workload
+from bench import chart, load, release, tables, workload
 from keelhook.objects.errors import UserError
 from keelhook.tools.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
 from keelhook.tools.sandbox.webhook import LocalWebhook
@@ -29,8 +30,7 @@ class Contender:
 
 def run(
     scratch: Path, rounds: int, peer: tuple[str, int] | None, svg: Path | None
-) -> dict[str, float]:
-    """Returns Keelhook's cost for each job, in times the floor."""
+) -> Iterator[str]:
     reviews = {"admission": workload.admission(), "conversion": workload.conversion_of_one()}
     with contextlib.ExitStack() as stack:
         contenders = _start(stack, scratch, peer)
@@ -47,21 +47,19 @@ def run(
                         if number:  # The first round only warms up.
                             contender.costs.setdefault(job, []).append(cost)
 
-    print(f"\nServer CPU a request: median of {rounds} rounds (lowest to highest)")
-    bars = []
+    bars, rows = [], []
     for job in reviews:
         for contender in contenders:
             if costs := contender.costs.get(job):
                 ratios = [ours / base for ours, base in zip(costs, floor.costs[job], strict=True)]
                 ratio, cost = statistics.median(ratios), statistics.median(costs)
                 bars.append((f"{job}: {contender.name}", ratio))
-                print(
-                    f"  {job:<11}{contender.name:<9}{cost:6.1f} µs  {ratio:5.2f} times the floor "
-                    f"({min(ratios):.2f} to {max(ratios):.2f})"
-                )
+                figures = f"{cost:.0f}", f"{ratio:.2f}", tables.spread(ratios)
+                rows.append([job.capitalize(), contender.name, *figures])
     if svg is not None:
         svg.write_text(chart.bars("Server CPU a request, in times the floor", bars, "Keelhook"))
-    return {job: dict(bars)[f"{job}: Keelhook"] for job in reviews}
+    header = "Job | Server | µs | Times the floor | Lowest to highest"
+    yield tables.table(header, rows, words=2)
 
 
 def _start(
@@ -69,6 +67,8 @@ def _start(
 ) -> list[Contender]:
     keelhook = stack.enter_context(LocalWebhook(scratch))
     certs = keelhook.cert_dir
+    last = release.command(folder := scratch / release.NAME)
+    released = stack.enter_context(LocalWebhook(folder, command=last))
     floor_port, opa_port = free_ports(2)
 
     def child(name: str, port: int, *command: str | Path) -> tuple[str, str, int]:
@@ -77,7 +77,7 @@ def _start(
         started.wait_until(lambda: accepts_connections(port))
         return name, f"https://{LOOPBACK}:{port}", started.process.pid
 
-    floor = child("floor", floor_port, sys.executable, workload.FLOOR, str(floor_port), certs)
+    floor = child("The floor", floor_port, sys.executable, workload.FLOOR, str(floor_port), certs)
     opa = child(
         "OPA",
         opa_port,
@@ -91,6 +91,7 @@ def _start(
     contenders = [
         Contender(*floor, both),
         Contender("Keelhook", keelhook.url, keelhook.child.process.pid, both),
+        Contender(release.NAME, released.url, released.child.process.pid, both),
         Contender(*opa, {"admission": "/"}),
     ]
     for contender in contenders:

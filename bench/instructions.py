@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench import load, workload
+from bench import load, tables, workload
 from keelhook.objects.errors import UserError
 from keelhook.tools.sandbox.processes import LOOPBACK, Child, accepts_connections, free_ports
 from keelhook.tools.sandbox.webhook import KEELHOOK
@@ -19,7 +19,7 @@ from keelhook.tools.sandbox.webhook import KEELHOOK
 _WARM_UP, _REQUESTS, _ROUNDS = 100, 200, 3
 
 
-def run(scratch: Path) -> None:
+def run(scratch: Path) -> Iterator[str]:
     if not (shutil.which("valgrind") and shutil.which("vgdb")):
         print("\nInstructions are NOT COUNTED: valgrind is not on PATH; install it to count them")
         return
@@ -31,24 +31,20 @@ def run(scratch: Path) -> None:
     # Keelhook goes first, since it issues the certificate that the floor serves.
     servers = {
         "Keelhook": (port, [*KEELHOOK, "serve", f"--port={port}", f"--cert-dir={certs}"]),
-        "floor": (floor_port, [sys.executable, workload.FLOOR, str(floor_port), certs]),
+        "The floor": (floor_port, [sys.executable, workload.FLOOR, str(floor_port), certs]),
     }
     counts = {}
     for name, (port, command) in servers.items():
-        with _under_callgrind(command, port, scratch / name) as server:
+        with _under_callgrind(command, port, scratch / str(port)) as server:
             for job, (path, body) in jobs.items():
                 counts[job, name] = _count(server, f"https://{LOOPBACK}:{port}", path, body)
 
-    print(f"\nInstructions a request: median of {_ROUNDS} rounds (lowest to highest)")
+    rows = []
     for job in jobs:
-        floor = counts[job, "floor"][_ROUNDS // 2]
-        for name in reversed(servers):
-            rounds = counts[job, name]
-            median = rounds[_ROUNDS // 2]
-            print(
-                f"  {job:<11}{name:<9}{median:9,} ({rounds[0]:,} to {rounds[-1]:,})  "
-                f"{median / floor:.2f} times the floor"
-            )
+        floor, ours = (counts[job, name][_ROUNDS // 2] for name in reversed(servers))
+        thousands = (f"{round(each, -3):,}" for each in (floor, ours))
+        rows.append([job.capitalize(), *thousands, f"{ours / floor:.2f}"])
+    yield tables.table("Instructions | The floor | Keelhook | Times the floor", rows)
 
 
 @contextlib.contextmanager

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from keelhook.objects.errors import UserError
 from keelhook.tools.sandbox.binaries import find_programs
@@ -72,6 +73,18 @@ def cpu_seconds(pid: int) -> float:
     if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
         raise UserError(f"cannot read the CPU time of process {pid}: {os.strerror(error)}")
     return time.clock_gettime(clock.value)
+
+
+def metric(url: str, name: str, **labels: str) -> float:
+    """The sum of a Keelhook metric's series that have these labels."""
+    with client(url) as http:
+        families = text_string_to_metric_families(http.get("/metrics").text)
+    return sum(
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == f"keelhook_{name}" and labels.items() <= sample.labels.items()
+    )
 
 
 def resident_mb(pid: int) -> float:

@@ -7,9 +7,11 @@ import resource
 import subprocess
 import sys
 import textwrap
+from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 
+from bench import tables
 from bench.check_scaling import MEASURE
 from keelhook.objects.errors import UserError
 
@@ -53,7 +55,6 @@ patches:
       kubeadmConfigSpec:
         joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {node-labels: site=NUMBER}}}
 """
-MOST_SECONDS, MOST_MEGABYTES = 30, 300
 
 
 def write(folder: Path, layout: str, count: int) -> None:
@@ -123,14 +124,11 @@ def measure(folder: Path) -> tuple[float, float, float]:
     return cpu, seconds, megabytes
 
 
-def run(scratch: Path) -> None:
-    print(f"\n`keelhook convert --write`: the aim is {MOST_SECONDS} s, {MOST_MEGABYTES} MB")
+def run(scratch: Path) -> Iterator[str]:
+    rows = []
     for number, (layout, count) in enumerate(CASES):
         folder = scratch / f"clusters-{number}"
         write(folder, layout, count)
         cpu, seconds, megabytes = measure(folder)
-        missed = "  MISSED" if seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES else ""
-        print(
-            f"  {count:>6,} in {layout:<17}{megabytes:4.0f} MB {seconds:6.2f} s, "
-            f"{cpu:6.2f} s of CPU{missed}"
-        )
+        rows.append([layout, f"{count:,}", f"{seconds:.1f}", f"{cpu:.1f}", f"{megabytes:.0f}"])
+    yield tables.table("Converted in | Documents | Seconds | Seconds of CPU | Peak MB", rows)

@@ -2,27 +2,31 @@
 
 import statistics
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from bench import load, workload
+from bench import load, tables, workload
 from keelhook.objects.errors import UserError
 from keelhook.tools.sandbox.webhook import LocalWebhook
 
-_MILLION = 1_000_000
+_REQUESTS = 250_000
 _MOST_SLICES = 40
-_SECONDS = 8
+_SECONDS = 5
 
 
-def run(scratch: Path) -> None:
-    print("\nServing")
+def run(scratch: Path) -> Iterator[str]:
     starts = [_seconds_to_ready(scratch / str(number)) for number in range(5)]
-    print(f"  ready after {statistics.median(starts):.2f} s (slowest of 5: {max(starts):.2f} s)")
+    ready = f"{statistics.median(starts):.2f} s; the slowest of five, {max(starts):.2f} s"
     admission, one = workload.admission(), workload.conversion_of_one()
     with LocalWebhook(scratch) as webhook:
         load.pin_server(webhook.child.process.pid)
-        _growth(webhook, admission, one)
-        _fairness(webhook, admission, one)
-        _bad_bodies(webhook)
+        rows = [
+            ("From starting to ready, issuing its certificate", ready),
+            ("Resident memory", _growth(webhook, admission, one)),
+            ("99th percentile of small requests", _fairness(webhook, admission, one)),
+            ("Refusing a bad body", _bad_bodies(webhook)),
+        ]
+    yield tables.table("What | Measured", rows, words=2)
 
 
 def _seconds_to_ready(folder: Path) -> float:
@@ -33,7 +37,7 @@ def _seconds_to_ready(folder: Path) -> float:
         return time.perf_counter() - started
 
 
-def _growth(webhook: LocalWebhook, admission: dict, one: dict) -> None:
+def _growth(webhook: LocalWebhook, admission: dict, one: dict) -> str:
     pid = webhook.child.process.pid
     denied = workload.with_mapping(admission, ("a", "elsewhere"))
 
@@ -47,22 +51,20 @@ def _growth(webhook: LocalWebhook, admission: dict, one: dict) -> None:
     slice_of_traffic()
     warm, requests = load.resident_mb(pid), 0
     for _ in range(_MOST_SLICES):
-        if (requests := requests + slice_of_traffic()) >= _MILLION:
+        if (requests := requests + slice_of_traffic()) >= _REQUESTS:
             break
-    print(f"  resident {warm:.1f} MB warm, {load.resident_mb(pid):.1f} MB {requests:,} requests on")
+    return f"{warm:.1f} MB warm; {load.resident_mb(pid):.1f} MB after {requests:,} more requests"
 
 
-def _fairness(webhook: LocalWebhook, admission: dict, one: dict) -> None:
+def _fairness(webhook: LocalWebhook, admission: dict, one: dict) -> str:
     batch = {**one, "request": {**one["request"], "objects": one["request"]["objects"] * 1000}}
     usual = _p99_ms(webhook, admission)
     url = f"{webhook.url}/convert"
     with load.running_wrk(url, workload.encode(batch), _SECONDS, connections=1) as wrk:
         beside = _p99_ms(webhook, admission)
         batches = load.requests_done(wrk)
-    print(
-        f"  small requests' 99th percentile: {usual:.1f} ms alone, {beside:.1f} ms beside "
-        f"{batches} back-to-back conversions of 1,000 objects"
-    )
+    conversions = f"{batches} back-to-back conversions of 1,000 objects"
+    return f"{usual:.1f} ms alone; {beside:.1f} ms beside {conversions}"
 
 
 def _p99_ms(webhook: LocalWebhook, admission: dict) -> float:
@@ -76,7 +78,7 @@ def _p99_ms(webhook: LocalWebhook, admission: dict) -> float:
     return statistics.quantiles(waits, n=100)[98] * 1000
 
 
-def _bad_bodies(webhook: LocalWebhook) -> None:
+def _bad_bodies(webhook: LocalWebhook) -> str:
     laughs = "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 30))
     bodies = {
         "empty": b"",
@@ -93,4 +95,4 @@ def _bad_bodies(webhook: LocalWebhook) -> None:
             if not answer.is_client_error:
                 raise UserError(f"the {name} body got {answer.status_code}")
             took[name] = answer.elapsed.total_seconds()
-    print("  refused: " + ", ".join(f"{name} in {seconds:.2f} s" for name, seconds in took.items()))
+    return "; ".join(f"{name}, {seconds:.2f} s" for name, seconds in took.items())

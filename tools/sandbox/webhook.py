@@ -16,19 +16,26 @@ class LocalWebhook:
     """Serves on loopback, with its certificates and log in `folder`."""
 
     def __init__(
-        self, folder: Path, arguments: Sequence[str | Path] = (), *, port: int | None = None
+        self,
+        folder: Path,
+        arguments: Sequence[str | Path] = (),
+        *,
+        port: int | None = None,
+        command: Sequence[str] = (),
     ) -> None:
         self.port = port or free_ports(1)[0]
         self.url = f"https://{LOOPBACK}:{self.port}"
         self.cert_dir = folder / "certs"
         self.ca_file = self.cert_dir / "ca.crt"
         self.log = folder / "keelhook.log"
-        self._arguments = arguments
+        self._arguments, self._command = arguments, command
 
     def start(self) -> Self:
         """Returns once it is ready. After `kill`, it comes back at the same address."""
         where: list[str | Path] = ["--port", str(self.port), "--cert-dir", self.cert_dir]
-        self.child = Child([*KEELHOOK, "serve", *where, *self._arguments], self.log)
+        self.child = Child(
+            [*(self._command or KEELHOOK), "serve", *where, *self._arguments], self.log
+        )
         try:
             self.child.wait_until(self.is_ready)
         except BaseException:
