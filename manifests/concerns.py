@@ -9,6 +9,7 @@ from keelhook.manifests.served_apis import ServedApis
 from keelhook.objects.fields import Field
 from keelhook.objects.kinds import Kind
 from keelhook.webhooks.model.catalog import Catalog
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import UPDATE, Mutator, Rule
 
@@ -17,9 +18,7 @@ def concern_of_rules(write: Write, catalog: Catalog, served: ServedApis) -> Conc
     if write.operation != UPDATE:
         return EVERY_WRITE
     return _together(
-        EVERY_WRITE
-        if rule.inputs is None
-        else _changing(rule.inputs.from_root(at), write.kind, served)
+        _of_rule(rule.inputs, at, write.kind, served)
         for rule in catalog.rules
         if UPDATE in rule.operations
         for at in _places(rule, write.kind)
@@ -44,6 +43,13 @@ def concern_of_mutators(
     return _together(concerns())
 
 
+def _of_rule(inputs: Inputs | None, at: Field, kind: Kind, served: ServedApis) -> Concern:
+    if inputs is None:
+        return EVERY_WRITE
+    concern = _changing(inputs.from_root(at), kind, served)
+    return concern.of_old_clients() if inputs.old_clients_only else concern
+
+
 def _places(rule: Rule[Any], kind: Kind) -> Iterator[Field]:
     """A rule runs wherever Keelhook sees its kind, even if it is another that registers it."""
     yield from (target.at for target in rule.targets if target.kind.crd_name == kind.crd_name)
@@ -60,7 +66,7 @@ def _changing(inputs: Iterable[Field], kind: Kind, served: ServedApis) -> Concer
             field if field.path[:1] == ("metadata",) else Field(field.segments[:1])
             for field in fields
         )
-    return Concern(fields, notes=bool(fields) and kind in METAL3_KINDS)
+    return Concern(fields, notes=kind in served.old_only or (bool(fields) and kind in METAL3_KINDS))
 
 
 def _together(concerns: Iterable[Concern]) -> Concern:

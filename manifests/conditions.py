@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from keelhook.conversion import notes
+from keelhook.conversion import metal3, notes
 from keelhook.objects.fields import ROOT, Field
 from keelhook.objects.kinds import Kind
 from keelhook.webhooks.model.inputs import INCIDENTAL_METADATA
@@ -18,6 +18,8 @@ from keelhook.webhooks.model.inputs import INCIDENTAL_METADATA
 #: With more annotations or finalizers, a write that changes some is sent without a closer look.
 MOST_ANNOTATIONS = 1_000
 MOST_FINALIZERS = 500
+
+OLD_CLIENT = f"request.requestKind.version == '{metal3.API.old_version}'"
 
 _PLAIN_NAME = re.compile(r"(?!(?:in|true|false|null)$)[A-Za-z]\w*", re.ASCII)
 _RESOURCE = (
@@ -77,6 +79,10 @@ class Concern(NamedTuple):
             self.conditions | other.conditions,
             self.notes or other.notes,
         )
+
+    def of_old_clients(self) -> "Concern":
+        changes = "true" if ROOT in self.fields else _any_of(_reasons(self._replace(notes=False)))
+        return Concern(conditions=frozenset([f"{OLD_CLIENT} && ({changes})"]), notes=self.notes)
 
 
 EVERY_WRITE = Concern(frozenset([ROOT]))

@@ -12,6 +12,7 @@ from keelhook.conversion import metal3
 from keelhook.manifests.concerns import concern_of_mutators, concern_of_rules
 from keelhook.manifests.conditions import (
     MORE_THAN_REMOVING_FINALIZERS,
+    OLD_CLIENT,
     Concern,
     Write,
     matters,
@@ -41,7 +42,7 @@ PROBE_NAMESPACE = "default"
 _SUFFIX = "[0-9a-f]{32}"
 
 _CLIENTS = {
-    "old-clients": f"request.requestKind.version == '{metal3.API.old_version}'",
+    "old-clients": OLD_CLIENT,
     "new-clients": f"request.requestKind.version != '{metal3.API.old_version}'",
 }
 
@@ -176,7 +177,7 @@ def _conditional_webhooks(catalog: Catalog, policy: _CallPolicy) -> Iterator[Jso
 def _mutating_webhooks(catalog: Catalog, served: ServedApis) -> Iterator[Json]:
     for policy, writes in sorted(_mutated_writes(catalog, served).items()):
         name = "-".join(filter(None, ["mutate", "optional" * policy.fails_open, policy.clients]))
-        old_client = "" if policy.clients == "old-clients" else _CLIENTS["old-clients"]
+        old_client = "" if policy.clients == "old-clients" else OLD_CLIENT
         concerns = {
             write: concern_of_mutators(write, mutators, served, old_client=old_client)
             for write, mutators in writes.items()

@@ -53,8 +53,12 @@ class Filling:
         return digest_of([VERSION, sorted(self.catalog.by_id), webhooks])
 
     def guards(self, kind: str) -> list[Json]:
-        enforcement = self.record.enforcement
-        return guarding_webhooks(kind, self.catalog, self.settings, enforcement, self.served)
+        return self._guards[kind]
+
+    @cached_property
+    def _guards(self) -> dict[str, list[Json]]:
+        facts = (self.catalog, self.settings, self.record.enforcement, self.served)
+        return {kind: guarding_webhooks(kind, *facts) for kind in FILL_ORDER}
 
     def webhooks(self, stored: Json, *, probe_only: bool = False) -> list[Json]:
         """What the stored configuration should hold."""

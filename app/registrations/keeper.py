@@ -65,6 +65,7 @@ class RegistrationKeeper:
         self._turns = {kind: Turn(time.monotonic) for kind in FILL_ORDER}
         #: What each CRD serves, and the resourceVersion at which it did.
         self._served: dict[Kind, tuple[str, ServedApis]] = {}
+        self._fillings: dict[str, Filling] = {}
         self._complaints: dict[str, str] = {}
         self._woken, self._stopped = threading.Event(), threading.Event()
 
@@ -132,6 +133,10 @@ class RegistrationKeeper:
             settings=record.settings(self._settings()),
             served=served(),
         )
+        # Deriving the webhooks would hold up reviews at every pass, so an equal one is reused.
+        if filling != self._fillings.get(kind):
+            self._fillings[kind] = filling
+        filling = self._fillings[kind]
         turn, last = self._turns[kind], FillRecord.on(stored)
         move = turn.move(last, filling.catalog_digest, record.digest)
         if move is TurnMove.CHALLENGE and last:

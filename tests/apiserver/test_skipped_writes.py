@@ -68,6 +68,7 @@ METADATA_VALUES = {
         json.dumps({"dataTemplate": {"name": "n", "namespace": "core"}})
     ],
 }
+ZEROS_AND_TEXTS = ["", "a", {}, {"name": ""}, {"name": "a"}, {"name": "a", "namespace": ""}]
 UNRELATED = [path for path in METADATA_VALUES if path[-1] == "other" or len(path) == 1]
 
 WIDGET = Kind("acme.test", "Widget", "widgets", ("v1",))
@@ -161,7 +162,9 @@ def edit(stored, mutator, random):
     if chance < 0.37:
         status = random.choice([{}, {"renderedData": {"name": "a"}}, {"failureDomain": "a"}])
         return obj | {"status": status}, "status"
-    if chance < 0.45:
+    if chance < 0.44 and stored["kind"] == "Metal3Machine":
+        path, values = ("spec", random.choice(["metaData", "failureDomain"])), ZEROS_AND_TEXTS
+    elif chance < 0.5:
         path, values = ("spec", "providerID"), ["aws:///i-1", ""]
     else:
         path = random.choice(random.choice([UNRELATED, [*METADATA_VALUES]]))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from keelhook.objects.fields import METADATA, ROOT, Field, map_at
 from keelhook.objects.paths import Json
+from keelhook.webhooks.model.views import View
 
 #: The API server itself rewrites managedFields and generation, and a client may leave out
 #: resourceVersion. So these may differ in an update that only removes finalizers.
@@ -18,6 +19,13 @@ class Inputs:
     fields: tuple[Field, ...] = (ROOT,)
     #: From the object's root.
     elsewhere: tuple[Field, ...] = ()
+    #: At admission, the rule judges only a Metal3 object that a client wrote in v1beta1.
+    old_clients_only: bool = False
+
+    @classmethod
+    def of(cls, view: type[View]) -> "Inputs":
+        """The fields that this view of the target has."""
+        return cls(tuple(ROOT / (field.alias or name) for name, field in view.model_fields.items()))
 
     def from_root(self, at: Field) -> tuple[Field, ...]:
         return (*(at / field for field in self.fields), *self.elsewhere)

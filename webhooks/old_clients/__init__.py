@@ -3,11 +3,10 @@
 from functools import partial
 
 from keelhook.conversion import METAL3, Registry
-from keelhook.objects.fields import SPEC
 from keelhook.webhooks.model.kinds import METAL3_KINDS
 from keelhook.webhooks.model.rule import UPDATE, Mutator
 from keelhook.webhooks.old_clients.restoring import keep_v1beta2_fields
-from keelhook.webhooks.old_clients.stored_zeros import keep_stored_zeros
+from keelhook.webhooks.old_clients.stored_zeros import MAY_RESPELL, keep_stored_zeros
 
 
 def mutators_for(registry: Registry) -> tuple[Mutator, ...]:
@@ -23,7 +22,14 @@ def mutators_for(registry: Registry) -> tuple[Mutator, ...]:
             subresources=("", "status"),
             old_clients_only=True,
         ),
-        Mutator("keep-stored-zeros", keep_zeros, kinds, operations=(UPDATE,), inputs=(SPEC,)),
+        Mutator(
+            "keep-stored-zeros",
+            keep_zeros,
+            kinds,
+            operations=(UPDATE,),
+            inputs=(),
+            sent_if=MAY_RESPELL,
+        ),
     )
 
 

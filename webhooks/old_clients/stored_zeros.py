@@ -12,6 +12,16 @@ from keelhook.conversion.zeros import ZeroField
 from keelhook.objects.paths import Json
 from keelhook.webhooks.model.rule import Context
 
+#: The CEL for a write that may need this. A controller's usual write does not: it only adds to the
+#: spec, and each new field is, or directly holds, some text.
+MAY_RESPELL = """object.?spec != oldObject.?spec
+&& !([object, oldObject].all(o, has(o.spec) && type(o.spec) == map && size(o.spec) <= 100)
+  && oldObject.spec.all(k, k in object.spec && object.spec[k] == oldObject.spec[k])
+  && object.spec.all(k, k in oldObject.spec || [object.spec[k]].all(added,
+    type(added) == map
+      ? size(added) <= 100 && added.exists(j, type(added[j]) == string && added[j] != '')
+      : type(added) == string && added != '')))"""
+
 
 def keep_stored_zeros(registry: Registry, obj: Json, context: Context) -> None:
     """Wherever the spec differs from the stored one only between zero and absent, it stays."""

@@ -21,14 +21,17 @@ from keelhook.webhooks.placement.machine import (
 from keelhook.webhooks.placement.placing import place
 from keelhook.webhooks.placement.record import RECORD_ANNOTATION
 
+_DELETION = Field.at("metadata.deletionTimestamp")
+
 
 def report_domain(obj: Json, context: Context) -> None:
     """Sets a Metal3Machine's `status.failureDomain` to the label of its host.
 
     An unlabelled host reports none. Where the CRD lacks the field, the API server drops it.
+    A machine that is being deleted keeps what it has.
     """
     host, status = Machine.of(obj).host, obj.get("status")
-    if not host or not isinstance(status, dict):
+    if not host or not isinstance(status, dict) or _DELETION.read(obj):
         return
     home = context.request.namespace
     domain = domain_of(context.cluster.get(BARE_METAL_HOST, host, home, fresh=True))
@@ -60,7 +63,8 @@ _MAY_CATCH_UP = f"""oldObject.metadata.?annotations[?'{RECORD_ANNOTATION}'].hasV
 _RESUMES_WAITING = f"""oldObject.metadata.?annotations[?'{PAUSED_ANNOTATION}'].hasValue()
 && !object.metadata.?annotations[?'{PAUSED_ANNOTATION}'].hasValue()
 && oldObject.?spec.?providerID.orValue('') == ''"""
-_HAS_A_HOST = f"object.metadata.?annotations[?'{HOST_ANNOTATION}'].hasValue()"
+_HAS_A_HOST = f"""object.metadata.?annotations[?'{HOST_ANNOTATION}'].hasValue()
+&& !has(object.metadata.deletionTimestamp)"""
 
 MUTATORS = (
     Mutator(

@@ -133,6 +133,8 @@ def undeclared_reads(rule, all_writes):
             with suppress(FactsMissing):
                 list(rule.check(view, replace(context, request=watched, at=at)))
             runs += 1
+            if rule.inputs.old_clients_only and request.written_version != "v1beta1":
+                found |= {path for path, _ in read}
             if rule.id in CONVERTS_IT:
                 read -= {((), True)}
                 read = {each for each in read if each[0][0] != "metadata"}

@@ -128,7 +128,7 @@ RULES = (
         Topology,
         class_comes_from_allowed_namespace,
         (Target(CLUSTER, _TOPOLOGY),),
-        inputs=Inputs(tuple(map(Field.at, ("classRef", "class", "classNamespace")))),
+        inputs=Inputs.of(Topology),
     ),
     Rule(
         "machine-template-edited",

@@ -5,9 +5,10 @@ from functools import cache
 
 from keelhook.conversion import METAL3
 from keelhook.conversion.field_tree import FieldTree
-from keelhook.objects.fields import in_any_order
+from keelhook.objects.fields import Field, in_any_order
 from keelhook.webhooks.model.checks import repeats
 from keelhook.webhooks.model.faults import Fault, Mode, Reason
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.rule import Context, Rule
 from keelhook.webhooks.model.views import View
 from keelhook.webhooks.model.wording import quote
@@ -18,6 +19,9 @@ from keelhook.webhooks.rules.metal3.versions import written_as_v1beta1
 
 _KEY_TYPES = (str, int)
 _SPECS = (*DATA_TEMPLATE_SPEC, *MACHINE_SPECS, *CLUSTER_SPECS)
+_HOLDERS = Inputs(
+    tuple(map(Field.at, ("metaData", "networkData", "hostSelector", "failureDomains")))
+)
 
 
 def keys_are_unique(view: View, context: Context) -> Iterable[Fault]:
@@ -68,6 +72,8 @@ def _repeated_keys(context: Context, fix: str) -> Iterator[Fault]:
 
 
 RULES = (
-    Rule("metal3-unique-keys", View, keys_are_unique, _SPECS),
-    Rule("metal3-v1beta2-keys", View, keys_would_be_unique, _SPECS, mode=Mode.WARN),
+    Rule("metal3-unique-keys", View, keys_are_unique, _SPECS, inputs=_HOLDERS),
+    Rule(
+        "metal3-v1beta2-keys", View, keys_would_be_unique, _SPECS, mode=Mode.WARN, inputs=_HOLDERS
+    ),
 )

@@ -60,6 +60,6 @@ RULES = (
         tuple(map(Target, METAL3_KINDS)),
         mode=Mode.WARN,
         defers=True,
-        inputs=Inputs((SPEC,)),
+        inputs=Inputs((SPEC,), old_clients_only=True),
     ),
 )

@@ -6,6 +6,7 @@ from functools import partial
 from keelhook.objects.fields import SPEC, TEMPLATE_SPEC, Field
 from keelhook.webhooks.model.checks import stays_in_namespace, variable_in
 from keelhook.webhooks.model.faults import Fault, Mode, NotChecked, Reason, one_of
+from keelhook.webhooks.model.inputs import Inputs
 from keelhook.webhooks.model.kinds import METAL3_MACHINE, METAL3_MACHINE_TEMPLATE
 from keelhook.webhooks.model.rule import Context, Rule, Target
 from keelhook.webhooks.model.selectors import LabelSelector
@@ -153,7 +154,9 @@ def _is_oci(url: str) -> bool:
 
 
 MACHINE_SPECS = (Target(METAL3_MACHINE, SPEC), Target(METAL3_MACHINE_TEMPLATE, TEMPLATE_SPEC))
-machine_rule = partial(Rule, view=Metal3MachineSpec, targets=MACHINE_SPECS)
+machine_rule = partial(
+    Rule, view=Metal3MachineSpec, targets=MACHINE_SPECS, inputs=Inputs.of(Metal3MachineSpec)
+)
 
 RULES = (
     machine_rule("metal3-data-template-namespace", check=data_template_stays_in_namespace),

@@ -38,6 +38,6 @@ RULES = (
             Target(AWS_ROLE, Field.at("spec.sourceIdentityRef")),
             Target(AWS_CONTROLLER, METADATA),
         ),
-        inputs=Inputs(tuple(map(Field.at, ("kind", "type", "name", "namespace")))),
+        inputs=Inputs.of(IdentityRef),
     ),
 )
