@@ -144,7 +144,7 @@ CONTROL_PLANE_TEMPLATE = (
     Removed(
         "infrastructureRef",
         message="v1beta2 has no such field; delete it if the class has a machineInfrastructure, "
-        "and otherwise move it into machineTemplate",
+        "and otherwise move it, and its patches, into machineTemplate",
     ),
     Removed(
         "nodeDrainTimeout",

@@ -7,6 +7,7 @@ from keelhook.conversion.remarks import Impact
 from keelhook.conversion.steps.base import Declaration, Foreign, Step, Steps
 from keelhook.conversion.steps.state import State
 from keelhook.objects.paths import Json, KeyedPath, Names, Path, put, read, same, split, take
+from keelhook.objects.variables import holds_variable
 
 
 class Fallback(Step):
@@ -22,7 +23,8 @@ class Fallback(Step):
         self._set_by = (set_by,) if set_by else ()
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
-        if self._name not in node:
+        # If a variable stands for the block, nobody can tell yet which of the two counts.
+        if self._name not in node or holds_variable(read(node, self._usual[:-1])):
             return
         value, usual = node[self._name], read(node, self._usual)
         if self._is_set(usual):
@@ -52,7 +54,7 @@ class Fallback(Step):
             yield (*at, self._name), at + self.rename((self._name,), going_up=True)
 
     def _is_set(self, value: Any) -> bool:
-        return read(value, self._set_by) not in (None, "")
+        return holds_variable(value) or read(value, self._set_by) not in (None, "")
 
 
 class CopyOf(Step):

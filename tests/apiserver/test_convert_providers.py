@@ -7,7 +7,7 @@ from tests.apiserver.test_convert_files import refusal
 from tests.conversion.cluster_api.support import TABLES, across, objects
 from tests.conversion.cluster_api.test_cluster_api_laws import past_limits
 from tests.conversion.providers.recordings import LINES, stored
-from tests.support.stage import provider_crds
+from tests.support.stage import main_crds, provider_crds
 
 REGISTRY = built_in_registry()
 
@@ -60,3 +60,13 @@ def test_rke2_v1alpha1_is_accepted_though_it_is_no_longer_served(api, namespace)
     new = REGISTRY.convert(old, "controlplane.cluster.x-k8s.io/v1beta2").object
 
     assert refusal(api, new, namespace) is None
+
+
+def test_install_leaves_these_crds_their_own_converter(api, stage):
+    stage.install_crds(main_crds())
+    stage.start_keelhook(conversion=True)
+
+    crds = api.request("GET", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions")["items"]
+
+    taken = {it["spec"]["names"]["kind"] for it in crds if "webhook" in it["spec"]["conversion"]}
+    assert taken == {table.kind for table in REGISTRY.installable()}

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.shared import needs_shared
-from tests.support.stage import upstream_crds
+from tests.support.stage import provider_crds, upstream_crds
 from tests.tools.migrate.classes.cases import CLUSTERS, CONVERTED
 from tests.tools.migrate.classes.law import assert_law, convert_all
 from tests.tools.migrate.classes.public import CLASSES, clusters_of, filled
@@ -24,7 +24,7 @@ def helm(tmp_path_factory):
 
 @pytest.fixture(scope="module", autouse=True)
 def crds(stage):
-    stage.install_crds(upstream_crds("cluster-api-1.14", "metal3"))
+    stage.install_crds(upstream_crds("cluster-api-1.14", "metal3") + provider_crds())
 
 
 def assert_accepted(api, helm, before, after, clusters):

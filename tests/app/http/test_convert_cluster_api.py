@@ -1,7 +1,10 @@
 """curl converts Cluster API's own kinds as `convert` does."""
 
+import pytest
+
 from keelhook.conversion import built_in_registry
 from tests.app.http.test_bare import post
+from tests.support.objects import conversion_review
 from tests.support.shared import ROOT
 from tests.tools.migrate.converting import converted, values
 
@@ -31,3 +34,17 @@ def test_what_is_left_out_is_said(http):
     assert [(each["severity"], each["field"]) for each in result["findings"]] == [
         ("warn", "status")
     ]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [table for table in built_in_registry() if not table.installable],
+    ids=lambda table: f"{table.kind}-{table.old_version}",
+)
+def test_an_api_server_gets_no_conversion_of_a_kind_that_is_for_files(http, table):
+    obj = {"apiVersion": table.old_api_version, "kind": table.kind, "metadata": {"name": "a"}}
+
+    reply = http.post("/convert", json=conversion_review([obj], table.new_api_version)).json()
+
+    assert reply["response"]["result"]["status"] != "Success"
+    assert not reply["response"].get("convertedObjects")

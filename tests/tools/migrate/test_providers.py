@@ -161,7 +161,7 @@ def test_any_layout_gives_the_same_objects_and_keeps_its_comments():
             "RKE2ControlPlaneTemplate",
             f"template: {{spec: {{{ROLLOUT}, infrastructureRef: {REFERENCE}}}}}",
             "lost: spec.template.spec.infrastructureRef: v1beta2 has no such field; delete it if "
-            "the class has a machineInfrastructure, and otherwise move it into machineTemplate",
+            "the class has a machineInfrastructure, and otherwise move it, and its patches, into",
             id="a template's old place",
         ),
         pytest.param(
@@ -222,6 +222,16 @@ def test_both_places_of_a_reference_leave_one_with_every_comment():
     assert (problems, new.count("infrastructureRef")) == ([], 1)
     assert "# Old." in new
     assert "      # New.\n      infrastructureRef:" in new
+
+
+@pytest.mark.parametrize("block", ['"${BLOCK}"', '{infrastructureRef: "${BLOCK}"}'])
+def test_the_old_reference_does_not_overwrite_a_variable(block):
+    spec = f"spec: {{{ROLLOUT}, infrastructureRef: {REFERENCE}, machineTemplate: {block}}}"
+
+    new, problems = converted(written("RKE2ControlPlane", spec))
+
+    assert "${BLOCK}" in new
+    assert any("convert by hand: spec.machineTemplate" in problem for problem in problems)
 
 
 def test_a_control_plane_of_v1alpha1_keeps_its_version_and_the_defaults_that_it_had():
