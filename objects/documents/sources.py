@@ -77,6 +77,14 @@ def _is_folder(path: Path) -> bool:
         return False  # Reading it will say why.
 
 
+def _is_pipe(path: Path) -> bool:
+    """Reading one waits for a writer, so it is read only when it is named."""
+    try:
+        return path.is_fifo()
+    except OSError:
+        return False  # Reading it will say why.
+
+
 def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
     return any(path.match(pattern) for pattern in patterns if Path(pattern).parts)
 
@@ -90,7 +98,8 @@ def _walk(folder: Path, exclude: Sequence[str]) -> Iterator[Path]:
     refused: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=refused.append):
         folders[:] = [path.name for path in wanted(parent, folders)]
-        yield from (path for path in wanted(parent, files) if path.suffix.lower() in SUFFIXES)
+        manifests = (path for path in wanted(parent, files) if path.suffix.lower() in SUFFIXES)
+        yield from (path for path in manifests if not _is_pipe(path))
     yield from (Path(error.filename) for error in refused)
 
 

@@ -123,3 +123,12 @@ def test_no_crd_is_asked_for_a_kind_of_kubernetes_itself(kubeconfig_without, tmp
     status, output = command(capsys, "check", tmp_path, f"--kubeconfig={kubeconfig}")
 
     assert (status, "forbidden" in output) == (0, False)
+
+
+def test_an_audit_by_the_defaults_is_no_pass(kubeconfig_without, capsys):
+    audit = ("audit", f"--kubeconfig={kubeconfig_without('configmaps')}")
+
+    status, output = command(capsys, *audit)
+
+    assert (status, "the installed configuration cannot be read" in output) == (2, True), output
+    assert command(capsys, *audit, "--allow-unchecked")[0] == 0

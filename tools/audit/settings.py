@@ -17,13 +17,13 @@ from keelhook.webhooks.model.settings import Settings
 
 def settings_for(
     client: Client, given: Path | None, catalog: Catalog, say: Callable[[str], None]
-) -> Settings:
-    """The given file's, else the installed ones."""
+) -> Settings | None:
+    """The given file's, else the installed ones. None if the auditor may not read those."""
     return load_settings(given, catalog) if given else _installed(client, catalog, say)
 
 
-def _installed(client: Client, catalog: Catalog, say: Callable[[str], None]) -> Settings:
-    """The defaults where nothing is deployed, or where the auditor may not read it."""
+def _installed(client: Client, catalog: Catalog, say: Callable[[str], None]) -> Settings | None:
+    """The defaults where nothing is deployed."""
     refusals: list[ApiError] = []
     namespace, config_map = DEFAULT_NAMESPACE, None
     try:
@@ -42,6 +42,7 @@ def _installed(client: Client, catalog: Catalog, say: Callable[[str], None]) -> 
         if refusals:
             why = printable(str(refusals[-1]))
             say(f"Judging by the defaults, not the installed configuration: {why}")
+            return None
         return Settings()
     source = f"the ConfigMap {namespace}/{NAME}"
     say(f"Judging by {source}")

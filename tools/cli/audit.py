@@ -48,6 +48,8 @@ def audit(
     from keelhook.tools.audit.publishing import publish, require_report_crds
     from keelhook.tools.audit.run import Audit
     from keelhook.tools.audit.settings import settings_for
+    from keelhook.tools.report.model import UNREADABLE, ReportedFinding
+    from keelhook.webhooks.model.settings import Settings
 
     catalog, registry = load_catalog(), built_in_registry()
     namespace = "" if all_namespaces else namespace
@@ -57,8 +59,11 @@ def audit(
     settings = settings_for(client, config, catalog, partial(typer.echo, err=True))
     with show_progress() as progress:
         report = Audit(
-            client, settings, progress, namespace, catalog=catalog, registry=registry
+            client, settings or Settings(), progress, namespace, catalog=catalog, registry=registry
         ).run(policies or ())
+    if settings is None:
+        why = "the installed configuration cannot be read, and may deny more; give --config FILE"
+        report.problems.insert(0, ReportedFinding.unchecked(UNREADABLE, why, fails=True))
     report.strict, report.namespace = strict, namespace
     if allow_unchecked:
         report.accept_unchecked()

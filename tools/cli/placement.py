@@ -36,6 +36,7 @@ def placement(
     from keelhook.tools.audit.survey import survey_cluster
     from keelhook.tools.check.facts import Remembered
     from keelhook.webhooks.engine.modes import ModeTable
+    from keelhook.webhooks.model.settings import Settings
 
     namespace = None if all_namespaces else namespace
     if namespace is not None:
@@ -43,7 +44,7 @@ def placement(
     catalog = load_catalog()
     client = connect(kubeconfig, context)
     settings = settings_for(client, config, catalog, partial(typer.echo, err=True))
-    mode_table = ModeTable(catalog.stored_checks, settings)
+    mode_table = ModeTable(catalog.stored_checks, settings or Settings())
     survey, gaps = survey_cluster(client, built_in_registry(), namespace)
     cluster = Remembered(LiveCluster(client))
     report = compare_placement(survey, gaps, lambda request: mode_table.modes(request, cluster))

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,13 @@ def test_each_file_is_found_once_and_in_order():
         ("sub/c.yml", False),
         ("notes.txt", True),
     ]
+
+
+def test_a_pipe_is_read_only_when_it_is_named():
+    os.mkfifo("sub/pipe.yaml")
+
+    assert [each.name for each in find_inputs([Path("sub")])] == ["sub/c.yml"]
+    assert [each.name for each in find_inputs([Path("sub/pipe.yaml")])] == ["sub/pipe.yaml"]
 
 
 def test_exclusions_apply_to_found_and_named_files():
