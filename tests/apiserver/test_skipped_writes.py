@@ -16,9 +16,10 @@ from keelhook.conversion import METAL3, notes
 from keelhook.manifests.conditions import MOST_ANNOTATIONS, MOST_FINALIZERS
 from keelhook.manifests.kinds import convertible_kinds
 from keelhook.manifests.served_apis import served_apis
+from keelhook.objects.fields import LABELS, ROOT
 from keelhook.objects.paths import put, take
 from keelhook.tools.explain import Example
-from keelhook.webhooks import BUILT_IN, Field, Inputs, Kind, Rule, Settings, Target, View
+from keelhook.webhooks import BUILT_IN, Fault, Field, Inputs, Kind, Rule, Settings, Target, View
 from keelhook.webhooks.model.cluster import ObjectSet
 from tests.apiserver.installs import old_crds
 from tests.apiserver.mutations import Mutator
@@ -74,10 +75,19 @@ UNRELATED = [path for path in METADATA_VALUES if path[-1] == "other" or len(path
 WIDGET = Kind("acme.test", "Widget", "widgets", ("v1",))
 GADGET = Kind("acme.test", "Gadget", "gadgets", ("v1",))
 PAINT = Field.at("spec.finish.paint")
+
+
+def reads_a_label_unannounced(view, context):
+    if (LABELS / "forbidden").read(context.request.object):
+        yield Fault(ROOT, "remove the label")
+
+
 CATALOG = BUILT_IN.with_rules(
     [
         Rule("acme-all", View, lambda *_: (), (Target(WIDGET, PAINT),)),
-        Rule("acme-paint", View, lambda *_: (), (Target(GADGET, PAINT),), inputs=Inputs()),
+        Rule(
+            "acme-paint", View, reads_a_label_unannounced, (Target(GADGET, PAINT),), inputs=Inputs()
+        ),
     ]
 )
 
@@ -268,6 +278,13 @@ def test_a_plug_in_sees_every_update_unless_it_declares_what_it_reads(trial, api
 
     assert [is_sent(widget, patch) for patch in patches] == [True, True, True]
     assert [is_sent(gadget, patch) for patch in patches] == [False, False, True]
+
+
+def test_a_rule_that_reads_more_than_it_declares_is_found_out(trial, api):
+    gadget = api.create(acme(GADGET, "sly"))
+
+    with pytest.raises(AssertionError, match="validate was skipped"):
+        trial.routes_called(api.patch, gadget, {"metadata": {"labels": {"forbidden": "yes"}}})
 
 
 def test_no_missing_or_mistyped_part_fails_a_condition(trial, api):
