@@ -29,6 +29,8 @@ class OmitZeros(Step):
         self._root = root
 
     def up(self, node: Json, at: KeyedPath, state: State) -> None:
+        if not (state.going_up or state.incoming or _may_hold_a_zero(node, self._root)):
+            return
         parts = {name: node[name] for name in _PARTS if name in node}
         result = (self._omit if state.going_up else self._restore)(parts, self._root, at, state)
         for name in parts.keys() - result.keys():
@@ -105,6 +107,22 @@ class OmitZeros(Step):
             if zero is False and result.get(name) is False and state.is_whole(at):
                 del result[name]
         return result
+
+
+def _may_hold_a_zero(value: Any, field: ZeroField) -> bool:
+    """Few stored objects do, and looking is far cheaper than restoring, which copies each block."""
+    children = field.children
+    if children is None or field.is_map_of_blocks or field.new_pointers:
+        return True
+    for block in value if isinstance(value, list) else (value,):
+        if not isinstance(block, dict):
+            return True
+        for name, child in children.items():
+            if name in block and (
+                not block[name] or (child.children and _may_hold_a_zero(block[name], child))
+            ):
+                return True
+    return False
 
 
 def _omit_pointer(block: Json, name: str, zero: int | bool, at: KeyedPath, state: State) -> None:
