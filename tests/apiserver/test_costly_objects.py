@@ -98,7 +98,7 @@ def test_a_deep_object_is_audited_and_can_still_be_edited(stage, tenant, namespa
     audit, placement = keelhook("audit", *where), keelhook("placement", *where)
     edited = tenant.http.patch(
         tenant.path(stored),
-        json={"metadata": {"labels": {"edited": "yes"}}},
+        json={"spec": {"automatedCleaningMode": "disabled"}},
         headers={"Content-Type": "application/merge-patch+json"},
     )
 

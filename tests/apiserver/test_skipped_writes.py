@@ -187,9 +187,6 @@ def edit(stored, mutator, random):
 def examples():
     for rule in BUILT_IN.rules:
         yield Example.of(rule).parts["failing"]
-    running = capa("AWSMachine", {"httpTokens": "optional"})
-    running["spec"]["providerID"] = "aws:///i-1"
-    yield from [running] * 4
     # These lack their defaults.
     yield objects.metal3("Metal3Cluster", "c", {"controlPlaneEndpoint": {"host": "a"}})
     yield objects.metal3("Metal3Data", "net-0", {"template": {"name": "net"}})
@@ -215,6 +212,8 @@ def machines():
 def trial(request, stage, api, tmp_path_factory):
     witness = Witness(tmp_path_factory.mktemp("witness"), CATALOG, STRICTEST)
     crds = upstream_crds(*PROVIDERS) if request.param == "newest" else old_crds()
+    if request.param != "newest":
+        crds += upstream_crds("aws/awsmachines.yaml")
     crds += [acme_crd(WIDGET), acme_crd(GADGET)]
     tables = convertible_kinds(METAL3)
     by_kind = {k: crd for k in tables for crd in crds if crd["metadata"]["name"] == k.crd_name}
@@ -259,6 +258,15 @@ def test_random_updates_of_machines_in_every_state(trial):
 
     assert len(counts) == 4
     assert min(counts.values()) > 2 * UPDATES
+
+
+def test_random_updates_of_machines_that_run_on_an_excuse(trial):
+    running = capa("AWSMachine", {"httpTokens": "optional"})
+    running["spec"]["providerID"] = "aws:///i-1"
+
+    counts = outcomes(trial, [running] * 10, UPDATES)
+
+    assert counts.keys() == {"validate sent", "validate skipped"}
 
 
 def acme(kind, name, **fields):
