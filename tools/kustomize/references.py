@@ -15,6 +15,9 @@ PLUGIN_KEYS = ("generators", "transformers", "validators")
 RESOURCE_KEYS = ("resources", "bases", "components")
 
 _GENERATOR_FILES = ("files", "envs", "env")
+_GENERATED_FROM = tuple(
+    f"{kind}Generator.{key}" for kind in ("configMap", "secret") for key in _GENERATOR_FILES
+)
 _KUSTOMIZATION_FILES = (
     "configurations",
     "crds",
@@ -24,7 +27,7 @@ _KUSTOMIZATION_FILES = (
     "patchesJson6902.path",
     "patchesStrategicMerge",
     "replacements.path",
-    *(f"{kind}Generator.{key}" for kind in ("configMap", "secret") for key in _GENERATOR_FILES),
+    *_GENERATED_FROM,
 )
 _PLUGIN_FILES = ("path", "paths", "replacements.path", "targetFilePath", *_GENERATOR_FILES)
 
@@ -46,6 +49,11 @@ def without_credentials(text: str) -> str:
 def files_of_kustomization(value: Any) -> Iterator[str]:
     """All but those under RESOURCE_KEYS and PLUGIN_KEYS."""
     return _files(value, _KUSTOMIZATION_FILES)
+
+
+def files_of_generators(value: Any) -> Iterator[str]:
+    """Those whose text a kustomization puts into a ConfigMap or a Secret."""
+    return _files(value, _GENERATED_FROM)
 
 
 def files_of_plugin(value: Any) -> Iterator[str]:

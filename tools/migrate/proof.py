@@ -15,6 +15,7 @@ from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, with_value
 from keelhook.tools.kustomize.gitops import GROUPS, deliveries_in, patch_entries
 from keelhook.tools.kustomize.kustomizations import Build, Kustomizations, kustomization_in, real
+from keelhook.tools.kustomize.references import files_of_generators
 from keelhook.tools.kustomize.runner import BuildOptions, BuildResult, run_builds, with_progress
 from keelhook.tools.migrate.delivered_patches import DeliveredPatches
 from keelhook.tools.migrate.documents import Migrator
@@ -161,9 +162,20 @@ class Proof:
             expected.append(wanted)
         found = differences(expected, (_without_patches(each.value) for each in new))
         self.proved += not found
+        for file in sorted(self._embedded(pair.old) & self._changed) if found else ():
+            problem = f"a generator puts {os.path.relpath(file)} into a ConfigMap or a Secret"
+            fix = "--exclude it, and then convert it alone with --force if its reader is ready"
+            yield Outcome.DIFFERS, f"{problem}, which would change; {fix}"
         yield from ((Outcome.DIFFERS, _describe(each)) for each in found[:_MOST_DIFFERENCES])
         if found[_MOST_DIFFERENCES:]:
             yield Outcome.DIFFERS, f"and so do {len(found) - _MOST_DIFFERENCES:,} more fields"
+
+    def _embedded(self, build: Build) -> set[Path]:
+        return {
+            real(folder / name)
+            for folder in (build.folder, *self.before.needs(build).bases)
+            for name in files_of_generators(self.before.value(Build(folder)))
+        }
 
 
 def _manifests(documents: Iterable[Document]) -> Iterator[Document]:

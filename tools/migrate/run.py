@@ -1,9 +1,10 @@
 """`keelhook convert`: plan the edits, prove them, and only then write."""
 
+import contextlib
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from keelhook.tools.files.sops import is_encrypted
 from keelhook.tools.kustomize.kustomizations import (
     KUSTOMIZATION_NAMES,
     find_kustomizations,
+    is_file,
     kustomization_in,
     real,
 )
@@ -137,7 +139,6 @@ class _Run:
             self.files[path] = PlannedFile(given, source, documents, text)
             if options.show:
                 self._show(self.files[path])
-        sys.stdout.flush()
         return migrator
 
     def hold_for_outsiders(self, proof: Proof) -> None:
@@ -189,15 +190,31 @@ class _Run:
         for path, file in self.files.items():
             if encrypted := [it.value for it in file.documents if is_encrypted(it)]:
                 ledger.add_encrypted(file.given.name, encrypted)
-            held = self.trees.obstacle(path) or self._holds_all or path in self._not_written
-            ledger.add_yaml(file.given.name, self._tallies[path], held=bool(held))
+            ledger.add_yaml(file.given.name, self._tallies[path], held=self._is_held(path))
         for given in self._unreadable:
             ledger.add_unreadable(given)
         taken = {*self.files, *(real(given.path) for given in self._unreadable)}
         for other in other_files(self._paths, self._options.exclude, taken):
             ledger.add_other(other)
+        for path in self._left_to_mend():
+            ledger.add_held(
+                self._inputs[path].name if path in self._inputs else os.path.relpath(path)
+            )
         # What came through a pipe has no file to be written to.
         return ledger.plan(is_written=self._options.write or [*self._paths] == [STDIN])
+
+    def _is_held(self, path: Path) -> bool:
+        return bool(self.trees.obstacle(path) or self._holds_all or path in self._not_written)
+
+    def _left_to_mend(self) -> Iterator[Path]:
+        for path, file in self.files.items():
+            if file.is_changed and self._is_held(path):
+                yield path
+        for path, findings in self._told.items():
+            labels = {found.label for found in findings}
+            # What --force has written is done, unless it needed a person.
+            if Outcome.BY_HAND in labels or (Outcome.REFUSED in labels and self._is_held(path)):
+                yield path
 
     def _recover(self) -> None:
         markers = interrupted_writes(it.parent for it in self._inputs if it != real(STDIN))
@@ -233,17 +250,19 @@ class _Run:
         return source, documents
 
     def _show(self, file: PlannedFile) -> None:
-        source, out = file.source, sys.stdout.buffer
+        source = file.source
         if self._options.diff:
-            diff = unified_diff(printable(file.given.name), source, file.documents, file.text)
-            out.write(diff.text.encode())
+            diff = unified_diff(
+                printable(_name_to_patch(file.given)), source, file.documents, file.text
+            )
+            _put(diff.text.encode())
             for line in diff.exposed:
                 place = Place(file.given.name, line)
                 _say(f"{place}: warning: this line changes, so the diff shows the secret on it")
         elif not self._options.write and len(self._inputs) == 1:
-            out.write(source.encode(file.text))
+            _put(source.encode(file.text))
         elif not self._options.write:
-            out.write(in_stream(file.text, is_first=len(self.files) == 1).encode())
+            _put(in_stream(file.text, is_first=len(self.files) == 1).encode())
 
     def _write_tree(self, new: dict[Path, bytes], as_read: dict[Path, bytes]) -> None:
         try:
@@ -267,10 +286,31 @@ class _Run:
         self._told[path].append(found)
 
 
+def _name_to_patch(given: Input) -> str:
+    """Neither `git apply` nor `patch` goes through a link."""
+    if given.path == STDIN or not is_file(real(given.path)):
+        return given.name
+    name = real(given.path) if given.path.is_absolute() else os.path.relpath(real(given.path))
+    return Path(name).as_posix()
+
+
 def _way_on(given: Input, obstacle: ReportedFinding) -> str:
     file = obstacle.place.file if obstacle.place else given.name
     what = "the above" if file == given.name else f"{file}, in the same Kustomize tree"
     return f"mend {what}" if obstacle.label == Outcome.DIFFERS else f"mend {what}, or use --force"
+
+
+def _put(data: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Or Python would try again as it exits.
+        with contextlib.suppress(OSError):
+            sys.stdout.close()
+        raise UserError(f"standard output cannot be written: {error.strerror}") from None
 
 
 def _say(line: str) -> None:

@@ -23,6 +23,7 @@ _UNSEEN = {
     Unseen.ARCHIVE: ("archives", "convert their sources, and pack them again"),
     Unseen.UNREADABLE: ("unreadable", "mend them, or leave them out with --exclude"),
 }
+_MEND = "mend what the run reports, and run it again"
 _OLD = {Standing.OUTDATED, Standing.UNSERVED}
 
 
@@ -64,6 +65,12 @@ class Ledger:
         for mention in tally.before.keys() - tally.converted.keys() if held else tally.after:
             if heading := self._left(mention, Path(name), held=held):
                 self._add(heading, name, mention)
+
+    def add_held(self, name: str) -> None:
+        """For a file that need name no version, such as a patch. Call it last."""
+        left = (it for it in self._files if it.state is not PlanState.CONVERTED)
+        if not any(name in self._files[heading] for heading in left):
+            self._add(_Heading(PlanState.NOT_CONVERTED, "reported above", _MEND), name)
 
     def add_other(self, file: OtherFile) -> None:
         name = file.path.as_posix()
@@ -132,8 +139,7 @@ class Ledger:
         return _Heading(PlanState.CONVERTED, subject, step, needs)
 
     def _held(self, mention: Mention) -> _Heading:
-        step = "mend what the run reports, and run it again"
-        return _Heading(PlanState.NOT_CONVERTED, _subject(mention, self._family(mention)), step)
+        return _Heading(PlanState.NOT_CONVERTED, _subject(mention, self._family(mention)), _MEND)
 
     def _left(self, mention: Mention, path: Path, *, held: bool = False) -> _Heading | None:
         """None for a kind that is at its newest version."""

@@ -19,7 +19,6 @@ from keelhook.conversion.provider_versions import SHIPPED, KindFamily, read_fami
 from keelhook.objects.documents.sources import load_objects
 from keelhook.objects.errors import UserError
 from keelhook.objects.paths import Json, items_at
-from keelhook.tools.check.crds import read_crds
 from keelhook.tools.remaining.contracts import labelled_contract, served_by
 
 _HEADER = "# Written by `python -m keelhook.tools.remaining.refresh`.\n"
@@ -28,8 +27,13 @@ _HEADER = "# Written by `python -m keelhook.tools.remaining.refresh`.\n"
 def refresh(provider: str, release: str, folder: Path, table: Path = SHIPPED) -> None:
     """Take the provider's kinds from the CRDs in FOLDER. Other kinds stay as they are."""
     kinds = {(it.group, it.kinds[0]): it for it in _one_for_each_kind(read_families(table))}
-    declared = _declared_contract(load_objects([folder]), release)
-    for crd in read_crds([folder]):
+    objects = load_objects([folder])
+    declared = _declared_contract(objects, release)
+    # Beside CRDs there are often patches of them, which serve no version.
+    crds = [it for it in objects if it["kind"] == "CustomResourceDefinition" and served_by(it)]
+    if not crds:
+        raise UserError(f"{folder}: there is no CustomResourceDefinition in it")
+    for crd in crds:
         group, kind = crd["spec"]["group"], crd["spec"]["names"]["kind"]
         contract = labelled_contract(crd) or declared
         new = KindFamily(provider, release, group, (kind,), served_by(crd), release, contract)

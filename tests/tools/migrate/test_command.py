@@ -239,3 +239,27 @@ def test_a_write_that_fails_half_way_leaves_the_file_and_no_draft(folder):
         "a.yaml: error: cannot be written: File too large\n\nNot converted"
     )
     assert folder.files() == {"a.yaml": OLD.encode()}
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110
+def test_a_diff_that_does_not_fit_on_the_disk_ends_the_run(folder):
+    folder.save({"a.yaml": OLD})
+    command = [*KEELHOOK, "convert", "--to=v1beta2", "--diff", "--write", "."]
+
+    with open("/dev/full", "wb") as full:  # noqa: PTH123
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, cwd=folder.path)
+
+    message = b"keelhook: standard output cannot be written: No space left on device\n"
+    assert (done.returncode, done.stderr, folder.files()) == (2, message, {"a.yaml": OLD.encode()})
+
+
+@pytest.mark.parametrize("given", [".", "a/link.yaml", "linked"])
+def test_the_diff_of_a_linked_file_applies(folder, given):
+    folder.save({"shared/a.yaml": OLD, "a/README": ""})
+    (folder.path / "a/link.yaml").symlink_to("../shared/a.yaml")
+    (folder.path / "linked").symlink_to("shared")
+
+    status, diff, _ = folder.convert("--diff", given)
+    subprocess.run(["git", "apply", "-p0"], input=diff, cwd=folder.path, check=True)
+
+    assert (status, folder.files()["shared/a.yaml"]) == (0, NEW.encode())

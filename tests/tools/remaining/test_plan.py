@@ -237,3 +237,15 @@ def test_public_clusters_end_with_nothing_left(repository, name):
 
     assert (status, {entry.split()[0] for entry in entries}) == (0, {"converted"})
     assert repository.plan(name) == (0, [])
+
+
+@pytest.mark.parametrize("options", [["--write"], ["--write", "--force"]])
+def test_a_patch_that_is_left_to_a_person_is_left_though_it_names_no_version(repository, options):
+    operation = {"op": "add", "path": "/spec/template/spec/image/format", "value": "raw"}
+    patch = {"target": {"kind": "Metal3MachineTemplate"}, "patch": json.dumps([operation])}
+    repository.save({"kustomization.yaml": json.dumps({"kind": "Component", "patches": [patch]})})
+
+    assert repository.plan(*options, ".") == (
+        1,
+        ["not-converted reported above: kustomization.yaml"],
+    )

@@ -157,9 +157,11 @@ def _assembled(
     warnings: list[str] = []
     for index, (old, new) in enumerate(zip(patch, successors, strict=True)):
         if new:
-            moves[index,] = (len(result),)
-            for inner, destination in _moves_in_value(old, new[0], table, run).items():
-                moves[index, *inner] = (len(result), *destination)
+            # Its comments belong with the change, and not with a `test` that guards that.
+            heir = int(len(new) > 1 and new[0]["op"] == "test" != old["op"])
+            moves[index,] = (len(result) + heir,)
+            for inner, destination in _moves_in_value(old, new[heir], table, run).items():
+                moves[index, *inner] = (len(result) + heir, *destination)
             warnings += _new_parents(old, new, run)
         else:
             why = f"it would do nothing in {run.version}"

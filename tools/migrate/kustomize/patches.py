@@ -7,7 +7,6 @@ from typing import Any
 
 from keelhook.conversion import Table
 from keelhook.objects.documents.document import is_manifest
-from keelhook.objects.fields import Field
 from keelhook.objects.paths import Json, same
 from keelhook.tools.migrate.kustomize import json_patches, merge_patches, operations
 from keelhook.tools.migrate.kustomize.drafts import DraftField
@@ -17,11 +16,10 @@ from keelhook.tools.migrate.kustomize.objects import (
     DoesNotApply,
     Effect,
     ObjectConverter,
-    describe,
 )
 from keelhook.tools.migrate.kustomize.resources import Resources, Selector
 from keelhook.tools.migrate.kustomize.splitting import Need, Use, split
-from keelhook.tools.migrate.kustomize.targets import LEFT_BEHIND, unseen_message, why_unseen
+from keelhook.tools.migrate.kustomize.targets import report_old_fields, unseen_message, why_unseen
 from keelhook.tools.migrate.migration import Outcome
 
 #: How many objects a message gives an edit for.
@@ -77,7 +75,8 @@ class Patch:
         effects = list(self._effects.values())
         self.place.draft.is_merge_patch = isinstance(self.place.value, dict)
         self._report_unseen()
-        self._report_old_fields(effects)
+        for effect in effects:
+            report_old_fields(self.place, effect, self.objects)
         if not effects:
             self._write(self._without_objects())
         elif rewritten := self._sort.translate(self.place.value, effects, self.objects):
@@ -119,16 +118,6 @@ class Patch:
                 self.place.report(Outcome.BY_HAND, unseen_message(reason, run.version, edit))
                 return
 
-    def _report_old_fields(self, effects: list[Effect]) -> None:
-        """For objects that were converted without this patch. The API server would prune those."""
-        run = self.objects.run
-        for before, after in effects:
-            table = run.registry.find(after["apiVersion"], after["kind"])
-            if table and not run.table_for(after):
-                for path, _ in set(table.foreign_fields(after)) - set(table.foreign_fields(before)):
-                    problem = f"{describe(after)} is {run.version}, which has no {Field.of(path)}"
-                    self.place.report(Outcome.BY_HAND, f"{problem}; {LEFT_BEHIND}")
-
     def _report_unknown_values(self, new: Any) -> None:
         if UNKNOWN in json.dumps(new):
             problem = "this must repeat a value that a replacement sets, and that is not known"
@@ -149,9 +138,9 @@ class Patch:
                 self._report_unknown_values([each.patch for each in own.values()])
                 return
         edits = {
-            self._sort.advice(written, rewritten.patch): describe(effect.before)
-            for effect in effects
-            if (rewritten := own[id(effect)]) and not same(rewritten.patch, written)
+            self._sort.advice(written, rewritten.patch): use.where
+            for use in self._uses
+            if (rewritten := own[id(use.effect)]) and not same(rewritten.patch, written)
         }
         fixes = "; ".join(f"for {name}, {edit}" for edit, name in [*edits.items()][:_SHOWN])
         problem = f"no one patch does this to all of its objects in {self.objects.run.version}"

@@ -19,7 +19,12 @@ from keelhook.tools.migrate.kustomize.objects import (
     describe,
 )
 from keelhook.tools.migrate.kustomize.resources import Resources, Selector
-from keelhook.tools.migrate.kustomize.targets import KustomizeTarget, unseen_message, why_unseen
+from keelhook.tools.migrate.kustomize.targets import (
+    KustomizeTarget,
+    report_old_fields,
+    unseen_message,
+    why_unseen,
+)
 from keelhook.tools.migrate.migration import Outcome
 from keelhook.webhooks.model.wording import quote
 
@@ -74,6 +79,7 @@ class ReplacementEntry:
                     if not is_manifest(after):
                         # Kustomize will refuse it.
                         continue
+                    report_old_fields(field, Effect(obj, after), self._objects)
                     self._copies[field].append(FieldCopy(Effect(obj, after), source, value))
                     obj = self._objects.derive(after, obj)
                 resources.update(key, obj)

@@ -55,7 +55,7 @@ class Replay:
 
     def build(self, layer: Layer, unseen: str = "") -> Resources:
         if layer.folder not in self._finished:
-            resources = Resources(unseen)
+            resources = Resources(unseen, layer.folder)
             self._accumulate(layer, resources)
             self._finished[layer.folder] = resources
         return self._finished[layer.folder]
@@ -64,7 +64,7 @@ class Replay:
         """Builds the folders of a Flux or Argo CD object, with its patches and components."""
         settings, path = (DraftField(obj.draft, obj.path + at) for at in delivery[:2])
         for build in delivery.builds:
-            resources = Resources()
+            resources = Resources(folder=build.folder)
             if len(delivery.builds) == 1:
                 resources.unmatched = "this selects nothing here, and may be for another repository"
             for name in build.additions.get("resources", ()):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from keelhook.objects.documents.document import Document
@@ -137,7 +138,9 @@ def _terms(selector: str) -> Iterator[SelectorTerm]:
 class Resources:
     """Indexed by name, since a tree often has one patch for each of many objects."""
 
-    def __init__(self, unseen: str = "") -> None:
+    def __init__(self, unseen: str = "", folder: Path = Path()) -> None:
+        #: That of the kustomization, if there is one.
+        self.folder = folder
         #: Why the build may hold further objects, or "" if it cannot.
         self.unseen = unseen
         #: Why what selects nothing here may still apply to something, or "" if it cannot.

@@ -1,14 +1,15 @@
-"""Keeps a selector's `version` selecting the same objects."""
+"""Keeps a selector selecting the same objects, and tells of those converted without it."""
 
 from collections.abc import Collection
 
+from keelhook.objects.fields import Field
 from keelhook.tools.migrate.kustomize.drafts import DraftField
-from keelhook.tools.migrate.kustomize.objects import ObjectConverter, describe
+from keelhook.tools.migrate.kustomize.objects import Effect, ObjectConverter, describe
 from keelhook.tools.migrate.kustomize.resources import Resources, Selector
 from keelhook.tools.migrate.migration import Outcome
 from keelhook.webhooks.model.wording import quote
 
-LEFT_BEHIND = "restore that object and convert both in one run, or update this by hand"
+_LEFT_BEHIND = "restore that object and convert both in one run, or update this by hand"
 
 
 class KustomizeTarget:
@@ -49,7 +50,7 @@ class KustomizeTarget:
                 version = run.version
             elif not selected and self._is_left_behind(obj["apiVersion"], obj["kind"]):
                 problem = f"this selects nothing, since {describe(obj)} is {version} already"
-                self._place.report(Outcome.BY_HAND, f"{problem}; {LEFT_BEHIND}")
+                self._place.report(Outcome.BY_HAND, f"{problem}; {_LEFT_BEHIND}")
             self._keep_versions_that(version, select=key in selected)
         if reason := why_unseen(selector, resources, selected):
             self._allow_for_unseen(reason)
@@ -72,6 +73,16 @@ class KustomizeTarget:
     def _keep_versions_that(self, version: str, *, select: bool) -> None:
         matches = self.selector.matches
         self._versions = [each for each in self._versions if matches(each, version) == select]
+
+
+def report_old_fields(place: DraftField, effect: Effect, objects: ObjectConverter) -> None:
+    """For an object that was converted without this overlay. The API server would prune those."""
+    (before, after), run = effect, objects.run
+    table = run.registry.find(after["apiVersion"], after["kind"])
+    if table and not run.table_for(after):
+        for path, _ in set(table.foreign_fields(after)) - set(table.foreign_fields(before)):
+            problem = f"{describe(after)} is {run.version}, which has no {Field.of(path)}"
+            place.report(Outcome.BY_HAND, f"{problem}; {_LEFT_BEHIND}")
 
 
 def why_unseen(selector: Selector, resources: Resources, selected: Collection[int]) -> str:

@@ -4,13 +4,16 @@ import subprocess
 
 import pytest
 
+from keelhook.objects.differences import differences
 from keelhook.tools.kustomize.runner import BuildOptions
 from keelhook.tools.migrate.kustomize import replay
+from tests.tools.migrate.converting import converted, values
 from tests.tools.migrate.kustomize.test_kustomize_law import (
     ARGS,
     KCP,
     SET_FORMAT,
     TEMPLATE,
+    api_server,
     operations,
     patch,
 )
@@ -219,3 +222,87 @@ def test_what_kustomize_refuses_is_held_and_named(tree, text):
 
     assert (status, tree.files()) == (1, before)
     assert any(line.startswith("site/kustomization.yaml") for line in printed)
+
+
+def test_a_manifest_that_a_generator_embeds_is_named_with_a_way_on(tree):
+    tree.save_site("configMapGenerator: [{name: a, files: [key=a.yaml]}]", {"site/a.yaml": OLD})
+    before = tree.files()
+
+    status, printed = tree.convert()
+
+    assert (status, tree.files()) == (1, before)
+    assert any("puts site/a.yaml into a ConfigMap" in it and "--exclude" in it for it in printed)
+    status, printed = tree.convert(exclude=["a.yaml"])
+    assert (status, printed[-1], tree.files()["site/a.yaml"]) == (0, "proved 2 builds", OLD)
+
+
+def test_a_replacement_that_was_left_behind_is_reported(tree):
+    tree.save_site(f"""
+        replacements:
+        - source: {{kind: {KCP}, fieldPath: spec.version}}
+          targets:
+          - select: {{kind: {TEMPLATE}}}
+            fieldPaths: [spec.template.spec.image.format]
+            options: {{create: true}}
+        """)
+    assert tree.convert("base")[0] == 0
+
+    status, [line] = tree.convert()
+
+    assert status == 1
+    assert "is v1beta2, which has no spec.template.spec.image.format" in line
+
+
+def two_sites(*, joined):
+    sites = {
+        "a/kustomization.yaml": "resources: [../base]\nnamespace: a",
+        "b/kustomization.yaml": "resources: [../base]\nnamespace: b\n"
+        + api_server("{extraArgs: {audit: all}}"),
+    }
+    cluster = BASE["base/cluster.yaml"].replace("namespace: default", "")
+    return BASE | {"base/cluster.yaml": cluster} | sites | joined
+
+
+@pytest.mark.parametrize(
+    "patches",
+    [api_server("{extraArgs: {tls: x}}"), operations(KCP, f"op: add, path: {ARGS}/tls, value: x")],
+    ids=["merge", "JSON"],
+)
+def test_namesakes_in_two_namespaces_each_get_their_own_list(tree, patches):
+    tree.save(two_sites(joined={"site/kustomization.yaml": f"resources: [../a, ../b]\n{patches}"}))
+    before = values(converted(tree.build("site"))[0])
+
+    status, printed = tree.convert()
+
+    assert status == 0, printed
+    assert not differences(before, values(tree.build("site")))
+
+
+def test_advice_for_namesakes_says_which_build_each_is_in(tree):
+    files = {
+        f"{it}-site/kustomization.yaml": f"resources: [../{it}]\ncomponents: [../tls]"
+        for it in "ab"
+    }
+    files["tls/kustomization.yaml"] = f"kind: Component\n{api_server('{extraArgs: {tls: x}}')}"
+    tree.save(two_sites(joined=files))
+
+    [line] = [it for it in tree.convert()[1] if "give each its own" in it]
+
+    assert f'for the {KCP} "edge" of a-site, ' in line
+    assert f'for the {KCP} "edge" of b-site, ' in line
+
+
+def test_an_operation_keeps_its_comments_when_a_test_comes_before_it(tree):
+    tree.save_site(f"""
+        patches:
+        - target: {{kind: {KCP}}}
+          patch: |
+            - op: replace # why
+              path: {ARGS}/v
+              value: "5" # loud
+        """)
+
+    tree.assert_law()
+
+    text = tree.files()["site/kustomization.yaml"]
+    assert ("op: test\n" in text, "op: replace # why" in text, '"5" # loud' in text) == (True,) * 3
