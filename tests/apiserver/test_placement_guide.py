@@ -1,4 +1,4 @@
-"""The guide in docs/placement.md, and `keelhook placement`."""
+"""The guide in docs/guard.md, and `keelhook placement`."""
 
 import json
 
@@ -30,14 +30,17 @@ def test_the_guide(api, placement):
     for machine, host in [(1, 2), (2, 1), (3, 3)]:
         kubectl("annotate", "metal3machine", f"control-plane-{machine}", f"{HOST}=edge/host-{host}")
 
+    denied = api.kubectl("apply", "--dry-run=server", "-f", ROOT / "examples/other-namespace.yaml")
     in_order = placement("-n", "edge")
     kubectl("label", "--overwrite", "baremetalhost", "host-3", f"{LABEL}=rack-4")
     moved = placement("-n", "edge")
 
-    guide = (ROOT / "docs" / "placement.md").read_text()
+    guide = (ROOT / "docs" / "guard.md").read_text()
+    assert f"other-namespace.yaml\n{denied.stderr}$ " in guide
     assert (in_order.returncode, moved.returncode) == (0, 1)
     assert f"-n edge\n{in_order.stdout}```" in guide
-    assert f"-n edge\n{moved.stdout}```" in guide
+    assert "rack-4  rack-3-network  default-network  mismatch,unmapped\n" in moved.stdout
+    assert moved.stdout.endswith("3 machines, 1 mismatch\n")
 
 
 def test_every_flag_as_json(api, namespace, placement):

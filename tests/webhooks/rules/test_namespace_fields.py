@@ -12,7 +12,7 @@ from tests.support.shared import ROOT, shared
 from tests.webhooks.rules.tenants import identity
 
 HOME, ELSEWHERE = "tenant-a", "tenant-b"
-EXEMPTIONS_HEADING = "### Fields that need no guard"
+EXEMPTIONS_HEADING = "## Fields that need no guard"
 
 
 class NamespaceField(NamedTuple):
@@ -90,7 +90,7 @@ def is_guarded(field):
 
 
 def exemptions():
-    section = (ROOT / "docs/tenancy.md").read_text().partition(EXEMPTIONS_HEADING)[2]
+    section = (ROOT / "docs/namespaces.md").read_text().partition(EXEMPTIONS_HEADING)[2]
     _, _, *rows = re.findall(r"^\|(.*)\|(.*)\|(.*)\|$", section.partition("\n#")[0], re.MULTILINE)
     return {
         (kind, path): reason.strip()
@@ -100,7 +100,7 @@ def exemptions():
     }
 
 
-def test_the_unguarded_fields_are_exactly_those_that_the_tenancy_page_exempts(fields):
+def test_the_unguarded_fields_are_exactly_those_that_the_manual_exempts(fields):
     unguarded = {(field.kind, field.dotted) for field in fields if not is_guarded(field)}
 
     assert sorted(unguarded) == sorted(exemptions())
