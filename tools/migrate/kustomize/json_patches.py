@@ -18,6 +18,8 @@ from keelhook.webhooks.model.wording import quote
 
 #: How many of the objects are asked for a proposal, which must then suit all of them.
 _PROPOSERS = 8
+#: Kustomize 5.5 refuses an empty patch, and a controller's may be older than the one that proves.
+_NO_CHANGE = {"op": "copy", "from": "/kind", "path": "/kind"}
 
 
 def translate(
@@ -167,6 +169,9 @@ def _assembled(
             why = f"it would do nothing in {run.version}"
             warnings.append(f"the operation on {quote(old['path'])} is left out, since {why}")
         result += new
+    if patch and not result:
+        result = [{**_NO_CHANGE}]
+        warnings.append("nothing is left of this patch but a filler, so its entry can be deleted")
     return Rewritten(result, moves, warnings)
 
 

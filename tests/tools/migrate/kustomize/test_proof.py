@@ -306,3 +306,13 @@ def test_an_operation_keeps_its_comments_when_a_test_comes_before_it(tree):
 
     text = tree.files()["site/kustomization.yaml"]
     assert ("op: test\n" in text, "op: replace # why" in text, '"5" # loud' in text) == (True,) * 3
+
+
+def test_a_patch_with_nothing_left_to_do_is_never_an_empty_list(tree):
+    tree.save_site(operations(KCP, "op: add, path: /spec/kubeadmConfigSpec/users, value: []"))
+
+    printed = tree.assert_law()
+
+    [entry] = values(tree.files()["site/kustomization.yaml"])[0]["patches"]
+    assert values(entry["patch"]) == [[{"op": "copy", "from": "/kind", "path": "/kind"}]]
+    assert any(line.endswith("so its entry can be deleted") for line in printed)
