@@ -206,6 +206,29 @@ def test_the_chart_refuses_a_configuration_that_a_replica_would(configuration, c
     assert complaint in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "is_valid"),
+    [
+        ("keelhook.io/guarded", "", True),
+        ("a" * 253 + "/" + "B" * 63, "v_1.2-" + "c" * 57, True),
+        ("team", "edge,core", False),
+        ("team", "c" * 64, False),
+        ("Acme.example/team", "edge", False),
+        ("team=edge", "true", False),
+        ("a" * 254 + "/team", "edge", False),
+    ],
+    ids=lambda part: str(part)[:20],
+)
+def test_the_chart_refuses_a_selector_that_no_webhook_could_hold(key, value, is_valid):
+    """The API server sees it only inside an annotation, so the release would guard nothing."""
+    term = {"key": key, "operator": "NotIn", "values": [value]}
+    for selector in ({"matchLabels": {key: value}}, {"matchExpressions": [term]}):
+        done = helm_template({"namespaceSelector": selector})
+
+        assert (done.returncode == 0) == is_valid, done.stderr
+        assert is_valid or "does not match pattern" in done.stderr.lower()
+
+
 def test_the_chart_takes_the_manuals_configuration():
     page = (ROOT / "docs" / "configuration.md").read_text()
     example = yaml.safe_load(page.split("```yaml")[1].split("```")[0])
