@@ -19,6 +19,7 @@ from tests.apiserver.installs import (
 )
 from tests.certs.serving import someone_elses
 from tests.support.api import eventually
+from tests.support.commands import keelhook
 
 
 @pytest.fixture
@@ -96,6 +97,32 @@ def test_the_service_account_has_least_privilege(control_plane, api, cli, namesp
     deploy_only(cli, namespace, "--conversion")
     eventually(lambda: may("patch", crds, machines))
     assert not may("patch", crds, "clusters.cluster.x-k8s.io")
+
+
+def test_status_names_what_is_missing_and_what_it_may_not_read(
+    control_plane, api, cli, namespace, tmp_path, capsys
+):
+    manifests = keelhook("manifests", f"--namespace={namespace}").stdout
+    assert api.kubectl("apply", "-f-", stdin=manifests).returncode == 0
+    kinds = "crds,deployments,clusterrolebindings"
+    for command in (
+        f"create serviceaccount reader --namespace={namespace}",
+        f"create clusterrole {namespace} --verb=get --resource={kinds},"
+        "validatingwebhookconfigurations,mutatingwebhookconfigurations",
+        f"create clusterrolebinding {namespace} --clusterrole={namespace}"
+        f" --serviceaccount={namespace}:reader",
+        f"delete configmap keelhook --namespace={namespace}",
+        "delete clusterrole keelhook",
+    ):
+        assert api.kubectl(*command.split()).returncode == 0
+    token = api.kubectl("create", "token", "reader", f"--namespace={namespace}").stdout.strip()
+    reader = Cli(control_plane.write_kubeconfig(tmp_path / "kubeconfig", token), capsys)
+
+    config_map, role, *_ = (message for message, _ in cli.problems())
+    assert config_map == f"ConfigMap {namespace}/keelhook is missing, so no new replica can start"
+    assert role.startswith("ClusterRole keelhook lacks rights that the replicas need: ")
+    eventually(lambda: "warning  the configuration was not checked: " in reader("status").stdout)
+    assert "warning  ClusterRole keelhook was not checked: " in reader("status").stdout
 
 
 def test_an_interrupted_uninstall_finishes(api, cli, namespace, monkeypatch):

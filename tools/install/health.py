@@ -12,7 +12,6 @@ from keelhook.manifests.names import DEFAULT_NAMESPACE, INJECT_CA_FROM, ServerEn
 from keelhook.manifests.records import FillRecord, InstallRecord
 from keelhook.manifests.registrations import guarded_kinds
 from keelhook.manifests.served_apis import served_apis, served_versions
-from keelhook.objects.errors import UserError
 from keelhook.objects.kinds import Kind
 from keelhook.objects.paths import Json
 from keelhook.tools.install import crds, replica_health
@@ -63,11 +62,7 @@ def examine(
 
     yield from replica_health.examine_version(filling, last)
     if not endpoint.url:
-        fault = configured if isinstance(configured, UserError) else None
-        # With other rules than this command has, only the replicas know which ids are right.
-        if last and last.catalog != filling.catalog_digest:
-            fault = replica_health.read_refusal(client, endpoint) if configured else None
-        yield from replica_health.examine_deployment(client, filling, fault, remedies)
+        yield from replica_health.examine_deployment(client, filling, last, configured, remedies)
     yield from webhooks.examine(found)
     if endpoint.ca_bundle or webhooks.all_answer:
         yield from certificate.expiry(remedies)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from keelhook.app.cluster.client import ApiError, Client
+from keelhook.app.cluster.client import Client
 from keelhook.manifests.names import NAME, named
 from keelhook.manifests.rbac import cluster_rules
 from keelhook.objects.paths import Json
@@ -13,15 +13,8 @@ from keelhook.webhooks.model.settings import Settings
 
 
 def resources_not_granted(client: Client, catalog: Catalog, settings: Settings) -> list[str]:
-    """Those that the ClusterRole leaves out. Empty if the caller cannot see a ClusterRole."""
-    try:
-        role = client.get(path_to(named("rbac.authorization.k8s.io/v1", "ClusterRole", NAME)))
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return []
-    if role is None:
-        return []
+    """Those that the ClusterRole leaves out, which is all of them if it is missing."""
+    role = client.get(path_to(named("rbac.authorization.k8s.io/v1", "ClusterRole", NAME))) or {}
     granted = {*_rights(role.get("rules") or [])}
     lacking = {
         resource

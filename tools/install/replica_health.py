@@ -22,31 +22,15 @@ from keelhook.webhooks.model.settings import Settings
 def read_configuration(
     client: Client, endpoint: ServerEndpoint, catalog: Catalog
 ) -> Settings | UserError | None:
-    """The deployed settings, or what is wrong with them. None if they are out of sight."""
+    """The deployed settings, or why they cannot be read or used. None if there are none."""
     try:
         config_map = deployed_copy(client, endpoint)
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return None
-    if config_map is None:
-        return None
-    text = config_map.get("data", {}).get(CONFIG_KEY, "")
-    try:
+        if config_map is None:
+            return None
+        text = config_map.get("data", {}).get(CONFIG_KEY, "")
         return parse_settings(text.encode(), f"ConfigMap {endpoint.namespace}/{NAME}", catalog)
     except UserError as error:
         return error
-
-
-def read_refusal(client: Client, endpoint: ServerEndpoint) -> UserError | None:
-    """What the replicas themselves find wrong with the deployed configuration."""
-    try:
-        reason = why_refused(client, endpoint.namespace)
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return None
-    return UserError(reason) if reason else None
 
 
 def examine_version(filling: Filling, last: FillRecord | None) -> Iterator[Diagnosis]:
@@ -71,15 +55,51 @@ def examine_version(filling: Filling, last: FillRecord | None) -> Iterator[Diagn
 
 
 def examine_deployment(
-    client: Client, filling: Filling, fault: UserError | None, remedies: Remedies
+    client: Client,
+    filling: Filling,
+    last: FillRecord | None,
+    configured: Settings | UserError | None,
+    remedies: Remedies,
 ) -> Iterator[Diagnosis]:
-    """`fault` is what is wrong with the configuration."""
-    namespace = filling.endpoint.namespace
-    yield from _rollout(client, namespace, remedies)
-    if fault:
+    """`configured` is what `read_configuration` gave."""
+    yield from _rollout(client, filling.endpoint.namespace, remedies)
+    has_other_rules = last is not None and last.catalog != filling.catalog_digest
+    checks = {
+        "the configuration": _configuration(client, configured, has_other_rules, remedies),
+        f"ClusterRole {NAME}": _rights(client, filling, remedies),
+    }
+    for subject, diagnoses in checks.items():
+        try:
+            yield from diagnoses
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            message = f"{subject} was not checked: {error}"
+            yield Diagnosis(Level.WARNING, message, "run this as a user who may read it")
+
+
+def _configuration(
+    client: Client,
+    configured: Settings | UserError | None,
+    has_other_rules: bool,
+    remedies: Remedies,
+) -> Iterator[Diagnosis]:
+    namespace = remedies.endpoint.namespace
+    if isinstance(configured, ApiError):
+        raise configured
+    if configured is None:
+        message = f"ConfigMap {namespace}/{NAME} is missing, so no new replica can start"
+        yield Diagnosis(Level.PROBLEM, message, remedies.install_again)
+        return
+    own_verdict = str(configured) if isinstance(configured, UserError) else None
+    # With other rules than this command has, only the replicas know which ids are right.
+    if fault := why_refused(client, namespace) if has_other_rules else own_verdict:
         message = f"the configuration is invalid, so it is not in force: {fault}"
         where = f"{remedies.tool}'s values or manifests" if remedies.tool else "the ConfigMap"
         yield Diagnosis(Level.PROBLEM, message, f"correct it in {where}")
+
+
+def _rights(client: Client, filling: Filling, remedies: Remedies) -> Iterator[Diagnosis]:
     if lacking := resources_not_granted(client, filling.catalog, filling.settings):
         message = f"ClusterRole {NAME} lacks rights that the replicas need: {', '.join(lacking)}"
         yield Diagnosis(Level.PROBLEM, message, remedies.install_again)
