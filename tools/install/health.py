@@ -60,7 +60,7 @@ def examine(
         certificate=certificate,
     )
 
-    yield from replica_health.examine_version(filling, last)
+    yield from replica_health.examine_version(client, filling, last)
     if not endpoint.url:
         yield from replica_health.examine_deployment(client, filling, last, configured, remedies)
     yield from webhooks.examine(found)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from keelhook.app.cluster.client import ApiError, Client
+from keelhook.app.cluster.client import ApiError, Client, path_of
 from keelhook.app.configuration import parse_settings
 from keelhook.app.last_good import why_refused
 from keelhook.app.registrations.filling import VERSION, Filling
 from keelhook.manifests.deployment import CONFIG_KEY, MIN_REPLICAS
+from keelhook.manifests.kinds import SERVICE
 from keelhook.manifests.names import NAME, ServerEndpoint
 from keelhook.manifests.records import FillRecord
 from keelhook.objects.errors import UserError
@@ -33,7 +34,9 @@ def read_configuration(
         return error
 
 
-def examine_version(filling: Filling, last: FillRecord | None) -> Iterator[Diagnosis]:
+def examine_version(
+    client: Client, filling: Filling, last: FillRecord | None
+) -> Iterator[Diagnosis]:
     upgrade = f"upgrade it to {VERSION}, or use the command line of its own version"
     if filling.record.version == 1:
         message = f"Keelhook was installed by version 0.1.0, but this command is {VERSION}"
@@ -47,11 +50,31 @@ def examine_version(filling: Filling, last: FillRecord | None) -> Iterator[Diagn
     elif last.keelhook != VERSION:
         message = f"Keelhook {last.keelhook} runs, but this command is {VERSION}"
         yield Diagnosis(Level.PROBLEM, message, upgrade)
-    elif last.catalog != filling.catalog_digest:
-        message = f"Keelhook {VERSION} runs with other rules, so its webhooks were not compared"
-        yield Diagnosis(Level.WARNING, message, "run this with the plug-ins that it has")
     else:
-        yield Diagnosis(Level.OK, f"Keelhook {VERSION} runs")
+        doubt = None if filling.endpoint.url else _doubt_of_version(client, filling, upgrade)
+        if doubt:
+            yield doubt
+        if last.catalog != filling.catalog_digest:
+            message = f"Keelhook {VERSION} runs with other rules, so its webhooks were not compared"
+            yield Diagnosis(Level.WARNING, message, "run this with the plug-ins that it has")
+        elif not doubt:
+            yield Diagnosis(Level.OK, f"Keelhook {VERSION} runs")
+
+
+def _doubt_of_version(client: Client, filling: Filling, upgrade: str) -> Diagnosis | None:
+    """The record outlives its writers, as after `kubectl rollout undo`, so a replica is asked."""
+    wrote = f"Keelhook {VERSION} wrote the webhooks"
+    service = path_of(SERVICE, None, filling.endpoint.namespace)
+    try:
+        metrics = client.request_text(
+            "GET", f"{service}/https:{NAME}:https/proxy/metrics", timeout=5
+        )
+    except ApiError as error:
+        message = f"{wrote}, but no replica could be asked for its version: {error}"
+        return Diagnosis(Level.WARNING, message, "look at the Deployment's image")
+    if f'keelhook_build_info{{version="{VERSION}"}}'.encode() in metrics:
+        return None
+    return Diagnosis(Level.PROBLEM, f"{wrote}, but a replica of another version answers", upgrade)
 
 
 def examine_deployment(
