@@ -1,5 +1,7 @@
 """The upgrade from the last release fails no write, and admits no bad object."""
 
+import pytest
+
 from keelhook.app.registrations.filling import VERSION
 from tests.apiserver.installs import MUTATING, VALIDATING
 from tests.pods.keyrings import stored_keyring
@@ -83,3 +85,34 @@ def test_by_install(cluster, released):
         cluster.keelhook("uninstall", "--yes")
     assert crds(cluster) == before
     eventually(lambda: remains(cluster) == [])
+
+
+@pytest.mark.parametrize("server_side", [False, True], ids=["client-side", "server-side"])
+def test_by_kubectl_after_the_step_that_keeps_the_webhooks(cluster, released, server_side):
+    """Either kind of apply would otherwise remove them, since the new manifests have none."""
+    both = ["validatingwebhookconfiguration/keelhook", "mutatingwebhookconfiguration/keelhook"]
+    flags = ["--server-side", "--force-conflicts"] if server_side else []
+
+    def apply(build):
+        place = [f"--namespace={cluster.home}", f"--image={build.image}"]
+        manifests = cluster.keelhook("manifests", *place, build=build).stdout
+        cluster.kubectl("apply", *flags, "--filename=-", stdin=manifests)
+
+    apply(released)
+    cluster.await_enforcing()
+
+    with cluster.no_write_fails(also_bad=True):
+        if server_side:
+            live = cluster.kubectl("get", *both, "--output=yaml").stdout
+            share = ["--server-side", "--field-manager=keelhook", "--filename=-"]
+            cluster.kubectl("apply", *share, stdin=live)
+        else:
+            cluster.kubectl("annotate", *both, "kubectl.kubernetes.io/last-applied-configuration-")
+        apply(cluster.build)
+        cluster.await_rollout()
+        assert f"Keelhook {VERSION} runs" in await_healthy(cluster)
+        apply(cluster.build)
+
+    if not server_side:
+        cluster.kubectl("rollout", "undo", "deployment/keelhook")
+        await_problem(cluster, "wrote the webhooks, but a replica of another version answers")
