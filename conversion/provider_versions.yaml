@@ -464,7 +464,7 @@ since: v0.20.0
 contract: v1beta2
 dropped: {v1alpha1: v0.20.0}
 ---
-provider: kubeadm
+provider: kubeadm provider
 release: v1.14.0
 group: bootstrap.cluster.x-k8s.io
 kinds: [KubeadmConfig, KubeadmConfigTemplate]
@@ -473,7 +473,7 @@ since: v1.11.0
 contract: v1beta2
 dropped: {v1alpha2: v0.4.0, v1alpha3: v1.5.0, v1alpha4: v1.6.0}
 ---
-provider: kubeadm
+provider: kubeadm provider
 release: v1.14.0
 group: controlplane.cluster.x-k8s.io
 kinds: [KubeadmControlPlane]
@@ -482,7 +482,7 @@ since: v1.11.0
 contract: v1beta2
 dropped: {v1alpha3: v1.5.0, v1alpha4: v1.6.0}
 ---
-provider: kubeadm
+provider: kubeadm provider
 release: v1.14.0
 group: controlplane.cluster.x-k8s.io
 kinds: [KubeadmControlPlaneTemplate]

@@ -76,7 +76,8 @@ class ConverterCheckup:
         converter = converters.describe_address(config) if config else "nobody"
         by = f"{kind.name} is converted by {converter}"
         if reason := crds.why_not_convertible(crd, table):
-            return Diagnosis(Level.OK, f"{by}: {reason}")
+            untried = ", which was not tried" if config else ""
+            return Diagnosis(Level.OK, f"{by}{untried}: {reason}")
         if self.record.conversion or ConverterRecord.on(crd):
             message = f"{by}, not by Keelhook; it was upgraded or added since the install"
             return Diagnosis(Level.PROBLEM, message, take)

@@ -243,8 +243,9 @@ class _Run:
             if given.path.name in KUSTOMIZATION_NAMES and not self._options.force:
                 self._holds_all = self._holds_all or found
             return None
+        if given.path == STDIN and not documents:
+            raise UserError("standard input is empty; did the command that should fill it fail?")
         if given.named and not documents:
-            # That is what a failed `kustomize build |` looks like.
             message = "this is empty, so there is nothing to convert"
             self._tell(path, finding(Place(given.name), Outcome.WARNING, message))
         return source, documents

@@ -68,10 +68,18 @@ def test_a_loss_is_reported_and_the_output_still_printed(folder):
     assert folder.files() == {"a.yaml": LOSSY.encode()}
 
 
-def test_empty_input_draws_a_warning(folder):
-    warning = "<stdin>:1:1: warning: this is empty, so there is nothing to convert"
+def test_an_empty_file_draws_a_warning(folder):
+    folder.save({"a.yaml": ""})
+    warning = "a.yaml:1:1: warning: this is empty, so there is nothing to convert"
 
-    assert folder.convert("-") == (0, b"", [warning])
+    assert folder.convert("a.yaml") == (0, b"", [warning])
+
+
+def test_an_empty_pipe_fails(folder):
+    status, output, [error] = folder.convert("-")
+
+    assert (status, output) == (2, b"")
+    assert error.endswith("standard input is empty; did the command that should fill it fail?")
 
 
 def test_several_files_print_as_one_stream(folder):

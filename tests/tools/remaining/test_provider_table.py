@@ -40,7 +40,9 @@ def test_the_table_has_the_facts_of_each_kind():
     for row in rows:
         found = PROVIDERS.find(row["group"], row["kind"])
         dropped = ",".join(map(":".join, found.dropped.items())) or "-"
-        facts = found.provider, ",".join(found.served), found.since, dropped
+        # The table says "kubeadm provider", since its releases are not kubeadm's own.
+        provider = found.provider.removesuffix(" provider")
+        facts = provider, ",".join(found.served), found.since, dropped
         assert facts == (row["provider"], row["served"], row["storage_since"], row["dropped"])
 
 
