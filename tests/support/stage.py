@@ -79,6 +79,9 @@ class Stage:
         api = self._api
         for registrations in ("validating", "mutating"):
             api.request("DELETE", f"{ADMISSION}/{registrations}webhookconfigurations")
+        # Otherwise the next install would take up this one's mode and selector.
+        with contextlib.suppress(Refused):
+            api.request("DELETE", "/api/v1/namespaces/kube-system/configmaps/keelhook-install")
         for crd in api.request("GET", CRDS)["items"]:
             self._remove(crd)
         while self._webhooks:
