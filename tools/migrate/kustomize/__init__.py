@@ -59,10 +59,13 @@ class KustomizeTrees:
         for each in layers:
             if (each.root / "kind").text != "Component":
                 replay.build(each)
+        # Each text is searched once, and not once for each of its documents.
+        texts = {each.source.text for each in self._documents}
+        patching = {text for text in texts if "patch" in text or "components" in text}
         with_patches = [
             self._files.places([each])[0]
             for each in self._documents
-            if "patch" in each.source.text or "components" in each.source.text
+            if each.source.text in patching
         ]
         for place in with_patches:
             self._replay_deliveries(place, replay)
