@@ -14,6 +14,7 @@ from tests.tools.check.checking import TEMPLATE, brief, report_on
 TSCONFIG = (
     '{\n  // See: https://example.com\n  "compilerOptions": {"strict": true}, /* a: b */\n}\n'
 )
+NAMESPACE = "{apiVersion: v1, kind: Namespace, metadata: {name: edge}}"
 BROKEN_MANIFEST = '{"apiVersion": "v1", // no comments in JSON: it is broken\n"kind": ]}'
 
 
@@ -29,6 +30,7 @@ def test_the_pre_commit_hook_stops_only_a_broken_manifest(tmp_path, text, status
 
 def test_stray_json_is_an_error_only_when_it_is_named(tmp_path):
     (tmp_path / "tsconfig.json").write_text(TSCONFIG)
+    (tmp_path / "namespace.yaml").write_text(NAMESPACE)
 
     assert check_paths([tmp_path], CheckOptions()).exit_status == 0
     assert check_paths([tmp_path / "tsconfig.json"], CheckOptions()).exit_status == 2
@@ -50,5 +52,6 @@ def test_envsubst_refuses_what_clusterctl_refuses(tmp_path, variable, expected):
 
 def test_a_workflows_expression_is_none_of_clusterctls(tmp_path):
     (tmp_path / "workflow.yaml").write_text("name: ${{ github.ref }}\n")
+    (tmp_path / "namespace.yaml").write_text(NAMESPACE)
 
     assert check_paths([tmp_path], CheckOptions(envsubst=True)).problems == []
