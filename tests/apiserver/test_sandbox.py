@@ -1,4 +1,4 @@
-"""`keelhook sandbox`, used as the README says. It starts an API server of its own."""
+"""`keelhook sandbox`, used as the manual says. It starts an API server of its own."""
 
 import os
 import re
@@ -40,7 +40,7 @@ def test_a_sandbox_denies_converts_and_leaves_nothing(control_plane, tmp_path):
 
     assert racks.returncode == 0, racks.stderr
     assert denied.returncode == 1
-    assert denied.stderr in (ROOT / "README.md").read_text()
+    assert denied.stderr in (ROOT / "docs/testing.md").read_text()
     assert converted.stdout == "raw"
     assert [child.is_running() for child in children] == [False] * 3
     assert list(tmp_path.iterdir()) == []

@@ -26,7 +26,7 @@ from keelhook.tools.install.registering import why_unanswered
 from keelhook.tools.install.remedies import Remedies
 from keelhook.tools.install.selectors import spell_selector
 
-_WHEN_CALLED = ("failurePolicy", "matchPolicy", "matchConditions")
+_POLICIES = ("failurePolicy", "matchPolicy")
 
 
 @dataclass(kw_only=True)
@@ -93,8 +93,11 @@ class WebhookCheckup:
             if address_of(webhook["clientConfig"]) != endpoint.address(path):
                 yield f": {webhook['name']} points away from {endpoint}"
         wanted = {each["name"]: each for each in self._wanted(stored)}
+        # The conditions follow the CRDs, and `_coverage` says when those have changed.
+        is_outdated = _matches([*wanted.values()]) - _matches(ours)
+        compared = _POLICIES if is_outdated else (*_POLICIES, "matchConditions")
         for webhook in ours:
-            for key in _WHEN_CALLED if webhook["name"] in wanted else ():
+            for key in compared if webhook["name"] in wanted else ():
                 if webhook.get(key) != wanted[webhook["name"]].get(key):
                     yield f": the {key} of {webhook['name']} was changed"
         if any(self.certificate.is_stale(webhook["clientConfig"]) for webhook in ours):
