@@ -262,9 +262,11 @@ def _webhook(
     name: str, concerns: Mapping[Write, Concern], policy: _CallPolicy, served: ServedApis
 ) -> Json:
     conditions = {policy.clients: _CLIENTS[policy.clients]} if policy.clients else {}
+    # Both tests go by the name that 0.1.0 gave the first. A rollback replaces conditions by name,
+    # and would leave one of another name in force.
     conditions["more-than-removing-finalizers"] = MORE_THAN_REMOVING_FINALIZERS
     if some_matter := matters(concerns):
-        conditions["worth-judging"] = some_matter
+        conditions["more-than-removing-finalizers"] += f" && ({some_matter})"
     return {
         "name": name + WEBHOOK_DOMAIN,
         "rules": _rules(concerns, served.old_only),
