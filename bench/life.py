@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench import load, release, tables, workload
-from bench.machine_life import MachineLife
+from bench.machine_life import STATUS, MachineLife
 from keelhook.app.cluster.client import Client
 from keelhook.objects.documents.sources import load_objects
 from keelhook.objects.errors import UserError
 from keelhook.tools.sandbox.control_plane import ControlPlane
 from keelhook.tools.sandbox.definitions import install_crds, load_crds
 from keelhook.tools.sandbox.webhook import KEELHOOK, LocalWebhook
-from tests.support.api import Api
+from tests.support.api import Api, eventually
 
 _ROUNDS, _LIVES = 9, 4
 _EVENT_SECONDS = 0.6
@@ -49,6 +49,8 @@ class Installation:
     def add_status_field(self) -> None:
         self._define("metal3/metal3machines.yaml")
         self._install()
+        # A replica registers for the new field by itself, which `install` does not wait for.
+        eventually(lambda: self.calls_by_write()[STATUS])
 
     def _define(self, *names: str) -> None:
         install_crds(Client(self._plane.kubeconfig), load_crds(_CRDS / name for name in names))
