@@ -65,7 +65,7 @@ def find_inputs(paths: Iterable[Path], exclude: Sequence[str] = ()) -> list[Inpu
         if path != STDIN and _is_folder(path):
             for found in _walk(path, exclude):
                 inputs.setdefault(os.path.realpath(found), Input(found, named=False))
-        elif not any(is_excluded(part, exclude) for part in (path, *path.parents)):
+        elif not is_within_excluded(path, exclude):
             inputs[os.path.realpath(path)] = Input(path)
     return list(inputs.values())
 
@@ -87,6 +87,11 @@ def _is_pipe(path: Path) -> bool:
 
 def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
     return any(path.match(pattern) for pattern in patterns if Path(pattern).parts)
+
+
+def is_within_excluded(path: Path, patterns: Sequence[str]) -> bool:
+    """For a path that no walk has led to, so a folder above it may be the one that matches."""
+    return any(is_excluded(part, patterns) for part in (path, *path.parents))
 
 
 def _walk(folder: Path, exclude: Sequence[str]) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from keelhook.objects.documents.reader import ReadError, Source, read_source
-from keelhook.objects.documents.sources import Input
+from keelhook.objects.documents.sources import Input, is_excluded, is_within_excluded
 from keelhook.objects.paths import Json
 from keelhook.tools.kustomize import references
 
@@ -66,11 +66,11 @@ def find_kustomizations(paths: Iterable[Path], exclude: Sequence[str] = ()) -> l
     """
 
     def is_wanted(path: Path) -> bool:
-        return not any(path.match(pattern) for pattern in exclude if Path(pattern).parts)
+        return not is_excluded(path, exclude)
 
     found: list[Path] = []
     for path in paths:
-        if path.name in KUSTOMIZATION_NAMES and all(map(is_wanted, (path, *path.parents))):
+        if path.name in KUSTOMIZATION_NAMES and not is_within_excluded(path, exclude):
             found.append(path.parent)
         for parent, folders, files in os.walk(path):
             folders[:] = sorted(

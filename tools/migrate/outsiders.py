@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from keelhook.objects.documents.reader import Document, ReadError, Source, read_source
-from keelhook.objects.documents.sources import Input, is_excluded
+from keelhook.objects.documents.sources import Input, is_within_excluded
 from keelhook.tools.kustomize.gitops import GROUPS, deliveries_in, repository_of
 from keelhook.tools.kustomize.kustomizations import (
     KUSTOMIZATION_NAMES,
@@ -58,8 +58,7 @@ def find_outsiders(
     for place, may_meet in patches.unbuilt():
         loose[Path(place.file)] |= may_meet
     for path, uses in loose.items():
-        name = Path(os.path.relpath(path))
-        if not any(is_excluded(part, exclude) for part in (name, *name.parents)):
+        if not is_within_excluded(Path(os.path.relpath(path)), exclude):
             message = _message(path, "may patch", changed[min(uses)])
             yield Outsider(path, uses, f"{message}, or --exclude it if it is for other files")
 

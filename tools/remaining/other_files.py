@@ -11,6 +11,7 @@ from typing import NamedTuple
 from keelhook.objects.documents.reader import FILE_LIMITS
 from keelhook.objects.documents.sources import STDIN, SUFFIXES, is_excluded
 from keelhook.objects.documents.text import ReadError, Source
+from keelhook.tools.kustomize.kustomizations import real
 
 #: Ansible Vault, age, git-crypt and PGP at the start, or a value of SOPS anywhere.
 _ENCRYPTED = re.compile(
@@ -40,11 +41,11 @@ def other_files(
     paths: Sequence[Path], exclude: Sequence[str], taken: Collection[Path]
 ) -> Iterator[OtherFile]:
     """`taken` holds the real path of each file that `convert` has tried to read."""
-    roots = [Path(os.path.realpath(path)) for path in paths if path != STDIN]
+    roots = [real(path) for path in paths if path != STDIN]
     for path in (path for path in paths if path != STDIN):
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where it may not look.
             yield from _Walk(roots, exclude, taken, _ignored_by_git(path)).files(path)
-        elif Path(os.path.realpath(path)) not in taken:
+        elif real(path) not in taken:
             yield OtherFile(path, Unseen.EXCLUDED)
 
 
@@ -94,11 +95,11 @@ class _Walk(NamedTuple):
                     yield OtherFile(path, Unseen.EXCLUDED)
                 elif not path.is_symlink():
                     entered.append(name)
-                elif not any(map(Path(os.path.realpath(path)).is_relative_to, self.roots)):
+                elif not any(map(real(path).is_relative_to, self.roots)):
                     yield OtherFile(path, Unseen.LINKED)
             folders[:] = entered
             for path in (Path(parent, name) for name in sorted(names)):
-                if path in self.ignored or Path(os.path.realpath(path)) in self.taken:
+                if path in self.ignored or real(path) in self.taken:
                     continue
                 excluded = is_excluded(path, self.exclude)
                 yield OtherFile(path, Unseen.EXCLUDED if excluded else content_of(path))
