@@ -5,10 +5,7 @@ So the API server itself says which writes it skips, and what it would have sent
 
 import base64
 import json
-import ssl
-import threading
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from keelhook.app.http.judge import Judge
 from keelhook.certs.keyring import Keyring
@@ -22,6 +19,7 @@ from keelhook.manifests.registrations import (
     guarding_webhooks,
 )
 from keelhook.webhooks.model.cluster import NoCluster
+from tests.support.webhook_server import WebhookServer
 
 _ROUTES = {MUTATING: "mutate", VALIDATING: "validate"}
 #: These tell which webhook is the write's own, and skip nothing.
@@ -38,33 +36,10 @@ class Witness:
         files = renew(Keyring(), {"127.0.0.1"}, datetime.now(UTC), bundle_trusted=False).files()
         self._ca = base64.b64encode(files["ca.crt"]).decode()
         (folder / "pair.pem").write_bytes(files["tls.key"] + files["tls.crt"])
-        witness = self
-
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
-            disable_nagle_algorithm = True
-
-            def do_POST(self):
-                asked = self.rfile.read(int(self.headers["Content-Length"]))
-                body = witness._answer(self.path.partition("?")[0], asked)
-                self.send_response(200)
-                self.send_header("Content-Type", "application/json")
-                self.send_header("Content-Length", str(len(body)))
-                self.end_headers()
-                self.wfile.write(body)
-
-            def log_message(self, *_):
-                pass
-
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(folder / "pair.pem")
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        self._server = WebhookServer(self._answer, folder / "pair.pem")
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
     @property
     def conversion(self):
@@ -100,7 +75,7 @@ class Witness:
         }
 
     def _address(self, path):
-        return {"url": f"https://127.0.0.1:{self._server.server_port}/{path}", "caBundle": self._ca}
+        return {"url": f"{self._server.url}/{path}", "caBundle": self._ca}
 
     def _answer(self, path, body):
         if path == "/convert":
